@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.20)
+project(sparselse VERSION 0.1.0 LANGUAGES CXX)
+
+set(SPARSELSE_ISA "" CACHE STRING
+    "baseline, avx2 or avx512. Empty: baseline for the C++ library, all three for Python")
+option(SPARSELSE_PYTHON "Build the Python modules instead of the C++ library" OFF)
+option(SPARSELSE_TESTS "Build the C++ tests" OFF)
+option(SPARSELSE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+if(NOT SPARSELSE_ISA MATCHES "^(baseline|avx2|avx512|)$")
+  message(FATAL_ERROR "SPARSELSE_ISA is '${SPARSELSE_ISA}'; use baseline, avx2 or avx512")
+endif()
+
+find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+find_package(Threads REQUIRED)
+
+set(flags_baseline "")
+set(flags_avx2 -mavx2 -mfma)
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mavx512bw)
+
+# GCC's own AVX-512 headers trip its test for uninitialized values, and -Wpsabi is about vectors
+# passed between functions that are always inlined.
+set(warnings -Wall -Wextra -Wshadow -Wno-psabi
+    "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>"
+    $<$<BOOL:${SPARSELSE_WERROR}>:-Werror>)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src_cpp/sparselse/*.cpp)
+
+function(add_core target isa)
+  add_library(${target} STATIC ${core_sources})
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_include_directories(${target} PUBLIC
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src_cpp> $<INSTALL_INTERFACE:include>)
+  target_link_libraries(${target} PUBLIC Eigen3::Eigen Threads::Threads)
+  # The instruction set is public: it decides the padding and alignment of the types in the headers.
+  target_compile_options(${target} PUBLIC ${flags_${isa}}
+      PRIVATE ${warnings} -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+  # One translation unit parses Eigen once, and lets small functions inline across files.
+  set_target_properties(${target} PROPERTIES
+      UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 POSITION_INDEPENDENT_CODE ON
+      CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+if(SPARSELSE_PYTHON)
+  include(cmake/python.cmake)
+else()
+  include(cmake/library.cmake)
+endif()

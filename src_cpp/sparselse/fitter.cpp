@@ -1,0 +1,89 @@
+#include "sparselse/fitter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sparselse/parallel.hpp"
+#include "sparselse/whiten.hpp"
+
+namespace sparselse {
+
+Fitter::Fitter(const Shape& shape, const Options& options, Index most_rows, Index slack)
+    : options_(options),
+      estimator_(shape, options),
+      triangle_(shape, options.intercept, options.forgetting),
+      block_(shape, std::clamp<Index>(most_rows, 8, Block::best_capacity(shape)), slack) {}
+
+const Triangle& Fitter::fold(const Rows& rows, int threads) {
+  require_samples(shape(), options_.intercept, double(rows.count), rows.count);
+  triangle_.clear();
+  fold_all(rows, triangle_, block_, threads);
+  return triangle_;
+}
+
+void Fitter::fit(const Rows& rows, double* records, Noise noise, int threads) {
+  fold(rows, threads);
+  if (noise == Noise::white) return estimator_.estimate_all(triangle_, records);
+  if (shape().outputs > 1) refuse("each output has its own noise: whiten them one at a time");
+  fit_whitened(rows, {records, shape()}, threads);
+}
+
+void Fitter::fit_whitened(const Rows& rows, Record record, int threads) {
+  estimator_.factor(triangle_);
+  Problem& problem = estimator_.problem();
+  problem.load(0);
+  problem.full.score_members();
+  // The filter may take half of the spare samples. Rounding error is not noise to be modelled.
+  const double samples = triangle_.effective_samples(), rss = problem.full.rss();
+  const Index most = Index(std::min(10 * std::log10(samples),
+                                    (samples - double(shape().columns + options_.intercept)) / 2));
+  if (most < 1 || rss <= problem.rounding_floor()) return estimator_.estimate(0, record);
+
+  estimator_.coefficients(problem.full, record[Record::coef], &record[Record::intercept]);
+  Autoregression phi = fit_noise(rows, record[Record::coef], &record[Record::intercept],
+                                 std::sqrt(rss) / triangle_.scale()[problem.target()], most);
+  const Index order = Index(phi.size());
+  if (order == 0) return estimator_.estimate(0, record);
+
+  const Whitened whitened(rows, std::move(phi));
+  Block block(shape(), block_.capacity(), whitened.slack);
+  triangle_.clear();
+  fold_all(whitened, triangle_, block, threads);
+  estimator_.factor(triangle_);
+  estimator_.estimate(0, record);
+  const auto intercept =
+      std::complex(record[Record::intercept], record[Record::intercept_imag]) / whitened.gain();
+  record[Record::intercept] = intercept.real();
+  record[Record::intercept_imag] = intercept.imag();
+  record[Record::intercept_stderr] /= std::abs(whitened.gain());
+  record[Record::noise_order] = double(order);
+}
+
+void fit_each(Index count, const std::function<Data(Index)>& problem, const Options& options,
+              double* records, Noise noise, int threads, const char* noun) {
+  if (count == 0) return;
+  const Data first = problem(0);
+  const Shape shape = checked(first.shape);
+  const double cost = fold_cost(shape, first.count + 200);
+  const Index batch = Index(kThreadCost / cost) + 1, tasks = std::max<Index>(1, count / batch);
+  threads = tasks > 1 || cost > kThreadCost ? thread_count(threads) : 1;
+  const int across = int(std::min<Index>(threads, tasks));
+  std::vector<std::unique_ptr<Fitter>> fitters(static_cast<size_t>(across));
+  run_tasks(tasks, across, [&](Index task, int thread) {
+    auto& fitter = fitters[thread];
+    if (!fitter) fitter = std::make_unique<Fitter>(shape, options, first.count);
+    for (Index i = task * count / tasks; i < (task + 1) * count / tasks; ++i) {
+      const auto place = [&] { return std::string(noun) + " " + std::to_string(i); };
+      try {
+        fitter->fit(problem(i), records + i * shape.outputs * Record::size(shape), noise,
+                    threads / across);
+      } catch (const BadEntry& bad) {
+        throw BadEntry(bad.argument, bad.row, bad.column, bad.value, " (" + place() + ")");
+      } catch (const std::invalid_argument& error) {
+        refuse(place(), ": ", error.what());
+      }
+    }
+  });
+}
+
+}  // namespace sparselse

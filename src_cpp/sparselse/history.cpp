@@ -1,0 +1,191 @@
+#include "sparselse/history.hpp"
+
+#include <algorithm>
+
+#include "sparselse/parallel.hpp"
+
+namespace sparselse {
+namespace {
+
+// From this many rows on, a block goes to the kernel without waiting in the ring.
+constexpr Index kDirectRows = 16;
+
+Index checked_window(const Shape& shape, Index window) {
+  const double bytes = 32.0 * double(window) * double(padded(shape.width() + 1));
+  if (bytes > kMaxStateBytes) {
+    refuse("a window of ", window, " rows needs ", std::ceil(bytes / 1e9),
+           " GB, past the limit of ", kMaxStateBytes / 1e9, " GB; shorten it or use forgetting");
+  }
+  return window;
+}
+
+}  // namespace
+
+History::History(const Shape& shape, bool intercept, double forgetting, Index window)
+    : window_(checked_window(shape, window)),
+      batch_(window ? std::min(window, std::max<Index>(16, (shape.columns / 2 + 7) & -8)) : 64),
+      ring_(window ? window : batch_, shape.width() + 1),
+      staged_(shape.width() + 1),
+      scratch_(2 * padded(shape.width())),
+      block_(shape, Block::best_capacity(shape)),
+      settled_(shape, intercept, forgetting),
+      live_(settled_),
+      spare_(settled_) {
+  if (window) leaves_ = (window - batch_ + 1) / batch_;
+  tree_.assign(size_t(2 * leaves_), settled_);
+}
+
+void History::restart(Index time) {
+  settled_.clear();
+  for (Triangle& node : tree_) node.clear();
+  time_ = start_ = settled_time_ = time;
+  live_time_ = -1;
+}
+
+void History::clear() {
+  restart(0);
+  precision_ = 0;
+}
+
+void History::stage(const Data& rows, Index i) {
+  const Shape& form = shape();
+  double* row = staged_.data();
+  rows.A.copy_row(i, row, form.complex);
+  rows.y.copy_row(i, row + form.unknowns(), form.complex);
+  row[form.width()] = 1;
+  if (rows.weights.data) rows.weights.copy_row(i, row + form.width(), false);
+}
+
+void History::commit() {
+  std::copy_n(staged_.data(), staged_.size(), slot(time_));
+  ++time_;
+  if (window_ ? time_ % batch_ == 0 : time_ - settled_time_ == batch_) settle();
+}
+
+void History::append(const Data& rows, int threads) {
+  if (rows.count == 0) return;
+  if (rows.count == 1) {
+    stage(rows, 0);
+    validate_row(shape(), staged_.data(), 1, staged_[shape().width()], 0);
+    commit();
+  } else if (window_ || rows.count < kDirectRows) {
+    validate(rows);
+    const Index skipped = window_ ? std::max<Index>(0, rows.count - window_) : 0;
+    if (skipped > 0) restart(time_ + skipped);
+    for (Index i = skipped; i < rows.count; ++i) {
+      stage(rows, i);
+      commit();
+    }
+  } else {
+    spare_ = settled_;
+    fold_ring(settled_time_, time_, spare_);
+    if (threads == 1) {
+      spare_.fold(rows, 0, rows.count, block_, time_);
+    } else {
+      fold_all(rows, spare_, block_, threads, time_);
+    }
+    std::swap(settled_, spare_);
+    settled_time_ = time_ += rows.count;
+    live_time_ = -1;
+  }
+  precision_ = std::max(precision_, rows.precision);
+}
+
+void History::fold_ring(Index first, Index last, Triangle& triangle) {
+  const Shape& form = shape();
+  for (first = std::max(first, start_); first < last;) {
+    const Index at = first % ring_.rows(), count = std::min(last - first, ring_.rows() - at);
+    const View all(ring_.middleRows(at, count));
+    View A = all.middle_cols(0, form.columns), y = all.middle_cols(form.unknowns(), form.outputs);
+    if (form.complex) {
+      A.dtype = y.dtype = Dtype::c128;
+      A.col_stride = y.col_stride = 16;
+    }
+    const bool weighted = (ring_.col(form.width()).segment(at, count).array() != 1).any();
+    triangle.fold(Data(A, y, weighted ? all.middle_cols(form.width(), 1) : View{}), 0, count,
+                  block_, first);
+    first += count;
+  }
+}
+
+void History::settle() {
+  if (!window_) {
+    fold_ring(settled_time_, time_, settled_);
+  } else {
+    settled_.clear();
+    if (leaves_ > 0) {
+      Index node = leaves_ + time_ / batch_ % leaves_;
+      tree_[node].clear();
+      fold_ring(time_ - batch_, time_, tree_[node]);
+      for (node /= 2; node > 0; node /= 2) {
+        tree_[node] = tree_[2 * node];
+        tree_[node].merge(tree_[2 * node + 1], block_);
+      }
+      settled_ = tree_[1];
+    }
+    // Rows before the whole blocks that will not expire until the next call.
+    fold_ring(time_ + batch_ - 1 - window_, time_ - leaves_ * batch_, settled_);
+  }
+  settled_time_ = time_;
+  live_time_ = -1;
+}
+
+const Triangle& History::current() {
+  if (live_time_ < 0) {
+    live_ = settled_;
+    live_time_ = settled_time_;
+  }
+  for (; live_time_ < time_; ++live_time_) {
+    const double* row = slot(live_time_);
+    live_.fold_row(row, row[shape().width()], live_time_, scratch_.data());
+  }
+  live_.counts.precision = precision_;
+  const Index expiring = (window_ ? time_ - time_ % batch_ : 0) + batch_ - 1 - window_;
+  if (!window_ || std::max(time_ - window_, start_) >= expiring) return live_;
+  spare_ = live_;
+  fold_ring(time_ - window_, expiring, spare_);
+  return spare_;
+}
+
+void History::merge(History& other) {
+  const Index added = other.time_;
+  spare_ = other.settled_;
+  other.fold_ring(other.settled_time_, added, spare_);
+  settle();
+  settled_.merge(spare_, block_, time_);
+  settled_time_ = time_ += added;
+  precision_ = std::max(precision_, other.precision_);
+}
+
+History::State History::state() const {
+  const Index first = window_ ? std::max(time_ - window_, start_) : settled_time_;
+  State state{settled_, Matrix(time_ - first, ring_.cols()), time_, precision_};
+  if (window_) state.settled.clear();
+  for (Index t = first; t < time_; ++t) state.rows.row(t - first) = ring_.row(t % ring_.rows());
+  return state;
+}
+
+void History::restore(const State& state) {
+  const Index count = state.rows.rows();
+  if (!(state.settled.shape() == shape()) || state.rows.cols() != ring_.cols() ||
+      count > state.time || !state.settled.table().allFinite()) {
+    refuse("the saved stream is damaged: its parts do not fit together");
+  }
+  restart(state.time - count);
+  settled_ = state.settled;
+  precision_ = state.precision;
+  for (Index i = 0; i < count; ++i) {
+    staged_ = state.rows.row(i);
+    validate_row(shape(), staged_.data(), 1, staged_[shape().width()], i);
+    commit();
+  }
+}
+
+History::State History::State::as_complex() const {
+  State result{settled.as_complex(), Matrix::Zero(rows.rows(), 2 * rows.cols() - 1), time,
+               precision};
+  for (Index j = 0; j < rows.cols(); ++j) result.rows.col(2 * j) = rows.col(j);
+  return result;
+}
+
+}  // namespace sparselse

@@ -1,0 +1,185 @@
+#include "sparselse/kernel.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sparselse/simd.hpp"
+
+namespace sparselse::kernel {
+namespace {
+
+using namespace simd;
+
+constexpr int kPanel = 4;
+// Columns are scaled to norms near 1, so a smaller square is rounding error of rounding error.
+constexpr double kNegligible = 1e-200;
+
+// The reflection of (alpha, v) onto (alpha + growth, 0). For another column (r, x), with d = v . x,
+// x -= multiple(r, d) v and r = updated(r, d). Adding an increment to r, rather than forming it
+// anew, keeps the rounding error of a long run of folds unbiased.
+struct Reflector {
+  double inverse_norm = 0, gamma = 0, growth = 0;
+
+  Reflector() = default;
+  SPARSELSE_INLINE Reflector(double alpha, double vv) {
+    const double squared = alpha * alpha + vv;
+    if (squared < kNegligible) return;
+    const double norm = std::sqrt(squared);
+    gamma = 1 / (alpha * norm + squared);
+    inverse_norm = gamma * (alpha + norm);
+    growth = vv * norm * gamma;
+  }
+  template <class T>
+  SPARSELSE_INLINE T multiple(T r, T d) const {
+    return r * inverse_norm + d * gamma;
+  }
+  template <class T>
+  SPARSELSE_INLINE T updated(T r, T d) const {
+    return r + (d - r * growth) * inverse_norm;
+  }
+};
+
+// Hands each sweep over the block one run of the next block's memory to prefetch as it goes.
+class Prefetcher {
+ public:
+  struct Run {
+    const char* start;
+    Index bytes_per_row;
+    SPARSELSE_INLINE void operator()(Index row) const {
+      __builtin_prefetch(start + row * bytes_per_row, 0, 2);
+    }
+  };
+
+  Prefetcher(const Block& block, Index rows)
+      : next_(block.ahead.data()),
+        end_(next_ + block.ahead.size()),
+        bytes_per_row_(next_ == end_ ? 0 : (block.run_bytes + rows - 1) / rows) {}
+
+  Run take(bool wanted = true) {
+    if (wanted && next_ != end_) return {*next_++, bytes_per_row_};
+    return {reinterpret_cast<const char*>(this), 0};
+  }
+
+ private:
+  const char* const* next_;
+  const char* const* end_;
+  Index bytes_per_row_;
+};
+
+// K successive reflectors, whose vectors are K adjacent columns of the block.
+template <int K>
+class Panel {
+ public:
+  // Sweep k applies reflector k - 1 to the rest of the panel and takes the products with column k.
+  SPARSELSE_INLINE Panel(double* R, Index r_stride, double* v, Index stride, Index rows,
+                         Prefetcher& prefetcher, bool prefetch)
+      : v_(v), stride_(stride), rows_(rows) {
+    Vec w[K] = {};
+    unroll<K>([&](auto step) SPARSELSE_INLINE {
+      constexpr int k = step;
+      const auto run = prefetcher.take(prefetch);
+      Vec partial[4] = {};
+      for (Index i = 0; i < rows; i += kLanes) {
+        run(i);
+        Vec x[K];
+        unroll<K>([&](auto c) SPARSELSE_INLINE {
+          x[c] = held(load(v + c * stride + i));
+          if constexpr (k > 0 && c >= k) store(v + c * stride + i, x[c] -= w[c] * x[k - 1]);
+        });
+        unroll<K>([&](auto c) SPARSELSE_INLINE { partial[c] += x[k] * x[c]; });
+      }
+      const Quad d = cross_[k] = sums(partial[0], partial[1], partial[2], partial[3]);
+      double* r = R + k * r_stride;
+      const Reflector h = reflectors_[k] = Reflector(r[k], sum(partial[k]));
+      r[k] += h.growth;
+      unroll<K>([&](auto c) SPARSELSE_INLINE {
+        if constexpr (c > k) {
+          w[c] = splat(h.multiple(r[c], d[int(c)]));
+          r[c] = h.updated(r[c], d[int(c)]);
+        }
+      });
+    });
+  }
+
+  // Applies all K to C columns: one sweep of products, a triangular correction, one of updates.
+  template <int C>
+  SPARSELSE_INLINE void apply(double* R, Index r_stride, double* x, Prefetcher& prefetcher) const {
+    const double* v = v_;
+    const Index stride = stride_, rows = rows_;
+    Quad d[K], w[K];
+    products<K, C>(v, x, stride, rows, d, prefetcher.take());
+    unroll<K>([&](auto k) SPARSELSE_INLINE {
+      double* row = R + k * r_stride;
+      Quad r{};
+      if constexpr (C == 4) {
+        r = *reinterpret_cast<const LooseQuad*>(row);
+      } else {
+        unroll<C>([&](auto c) SPARSELSE_INLINE { r[int(c)] = row[c]; });
+      }
+      unroll<k>([&](auto l) SPARSELSE_INLINE { d[k] -= cross_[k][int(l)] * w[l]; });
+      w[k] = reflectors_[k].multiple(r, d[k]);
+      r = reflectors_[k].updated(r, d[k]);
+      unroll<C>([&](auto c) SPARSELSE_INLINE { row[c] = r[int(c)]; });
+    });
+    Vec factor[K][C];
+    unroll<K>([&](auto k) SPARSELSE_INLINE {
+      unroll<C>([&](auto c) SPARSELSE_INLINE { factor[k][c] = splat(w[k][int(c)]); });
+    });
+    const auto run = prefetcher.take();
+    for (Index i = 0; i < rows; i += kLanes) {
+      run(i);
+      Vec y[C];
+      unroll<C>([&](auto c) SPARSELSE_INLINE { y[c] = load(x + c * stride + i); });
+      unroll<K>([&](auto k) SPARSELSE_INLINE {
+        const Vec left = held(load(v + k * stride + i));
+        unroll<C>([&](auto c) SPARSELSE_INLINE { y[c] -= factor[k][c] * left; });
+      });
+      unroll<C>([&](auto c) SPARSELSE_INLINE { store(x + c * stride + i, y[c]); });
+    }
+  }
+
+ private:
+  const double* v_;
+  Index stride_, rows_;
+  Reflector reflectors_[K];
+  Quad cross_[K];  // cross_[k][l] = v_k . v_l, for l < k
+};
+
+}  // namespace
+
+void fold_block(double* R, Index stride, Index n, Index width, Block& block, Index rows,
+                Index lead) {
+  Prefetcher prefetcher(block, rows);
+  // A narrow block has too few trailing sweeps to fetch all of the next one.
+  const bool narrow = width < 18;
+  in_groups<kPanel>(0, n, [&](Index j, auto size) {
+    const Index reach = std::min(rows, padded(lead + j + size));
+    if (reach <= 0) return;
+    double* top = R + j * stride;
+    const Panel<size> panel(top + j, stride, block.column(j), block.stride(), reach, prefetcher,
+                            narrow);
+    in_groups<kTile>(j + size, width, [&](Index c, auto columns) SPARSELSE_INLINE {
+      panel.template apply<columns>(top + c, stride, block.column(c), prefetcher);
+    });
+  });
+}
+
+void fold_row(double* R, Index stride, Index n, Index width, double* x) {
+  const Index extent = padded(width);
+  double b = x[0];
+  for (Index j = 0; j < n; ++j, R += stride) {
+    const double a = R[j], squared = a * a + b * b;
+    if (squared < kNegligible) {
+      b = x[j + 1];
+      continue;
+    }
+    // The root and the quotient run side by side, and the next pivot does not wait for the vectors.
+    const double inverse = std::sqrt(squared) * (1 / squared);
+    const double next = (a * x[j + 1] - b * R[j + 1]) * inverse;
+    const Index first = j & -kLanes;
+    rotate(a * inverse, b * inverse, R + first, x + first, extent - first);
+    b = next;
+  }
+}
+
+}  // namespace sparselse::kernel

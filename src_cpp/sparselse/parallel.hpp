@@ -1,0 +1,28 @@
+// Threads, started for one job and joined at its end, so that a forked process inherits none.
+#pragma once
+
+#include <functional>
+
+#include "sparselse/triangle.hpp"
+
+namespace sparselse {
+
+/// `requested` if positive; else the CPUs that the process may use, within OMP_NUM_THREADS.
+int thread_count(int requested);
+
+/// Roughly the processor cycles that folding those rows takes.
+double fold_cost(const Shape& shape, Index rows);
+/// Below this cost a job is not worth a thread of its own.
+inline constexpr double kThreadCost = 3e5;
+
+/// Runs tasks 0 to count - 1 on up to `threads` threads, of which the caller's is number 0. If
+/// given, `finish` follows each task on its thread, one at a time and in the order of the tasks.
+/// Rethrows the exception of the earliest task that failed.
+void run_tasks(Index count, int threads, const std::function<void(Index task, int thread)>& work,
+               const std::function<void(int thread)>& finish = {});
+
+/// Triangle::fold for all of `source`. The rows are split by their number alone, so the result is
+/// the same bit for bit with any `threads` (0: automatic). Small inputs allocate nothing.
+void fold_all(const Rows& source, Triangle& triangle, Block& scratch, int threads, Index epoch = 0);
+
+}  // namespace sparselse

@@ -1,0 +1,62 @@
+// Sources of rows: whatever can fill a block with a range of the rows of [A y].
+#pragma once
+
+#include "sparselse/block.hpp"
+#include "sparselse/view.hpp"
+
+namespace sparselse {
+
+/// Several threads may load from one source at a time, each into its own block.
+class Rows {
+ public:
+  virtual ~Rows() = default;
+
+  /// Fills `block` with rows [first, first + size), and sets its `rows` and `weighted`.
+  virtual void load(Index first, Index size, Block& block) const = 0;
+  /// Tells `block` where in memory those rows lie, if prefetching them can help.
+  virtual void locate(Index /*first*/, Index /*size*/, Block& /*block*/) const {}
+  /// The number by which the caller knows a row.
+  virtual Index origin(Index row) const { return row; }
+
+  /// Throws BadEntry for the first unusable entry in those rows, if any. Overwrites `block`.
+  void validate(Index first, Index size, Block& block) const;
+
+  Shape shape;
+  Index count = 0;
+  /// Rows of working space that `load` needs in a block, past `size`.
+  Index slack = 0;
+  /// As View::precision, for the entries of A.
+  double precision = 0;
+
+ protected:
+  Rows() = default;
+  Rows(const Rows&) = default;
+  Rows& operator=(const Rows&) = default;
+};
+
+/// Rows of arrays in memory.
+class Data : public Rows {
+ public:
+  /// A is N x n, y is N x m, and `weights` is N x 1 or empty. Refuses shapes that disagree.
+  Data(const View& A, const View& y, const View& weights = {});
+
+  void load(Index first, Index size, Block& block) const override {
+    load_at(first, size, block, 0);
+  }
+  /// Loads those rows after the first `offset` rows of the block.
+  void load_at(Index first, Index size, Block& block, Index offset) const;
+  void locate(Index first, Index size, Block& block) const override;
+
+  /// The same rows with one of the outputs.
+  Data output(Index k) const { return {A, y.middle_cols(k, 1), weights}; }
+
+  View A, y, weights;
+};
+
+/// Loads rows of `weights`, if it has data, up to the block's `rows`. Throws BadEntry.
+void load_weights(const View& weights, Index first, Index size, Block& block);
+
+/// Throws BadEntry unless the `shape.width()` values of one row, and its weight, are usable.
+void validate_row(const Shape& shape, const double* values, Index stride, double weight, Index row);
+
+}  // namespace sparselse

@@ -1,0 +1,246 @@
+#include "sparselse/rules/calibrated.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "sparselse/problem.hpp"
+
+namespace sparselse {
+namespace {
+
+// One run of the rule. A model is a Subset together with the Mask of its terms.
+class Selection {
+ public:
+  Selection(Problem& problem, const Calibrated::Settings& settings)
+      : p_(problem),
+        terms_(problem.terms),
+        count_(terms_.count()),
+        limit_(settings.max_terms.value_or(count_)) {
+    const Triangle& triangle = p_.triangle();
+    p_.quantiles.set_level(settings.alpha.value_or(0), triangle.effective_samples(), count_);
+    p_.full.score_members();
+    floor_ = rounding_ = p_.rounding_floor() + std::numeric_limits<double>::min();
+    if (settings.min_effect > 0) {
+      p_.refit(p_.trial, terms_.forced);
+      floor_ = std::max(floor_, settings.min_effect * settings.min_effect * p_.trial.rss());
+    }
+    if (settings.noise_std) {
+      p_.known_std = *settings.noise_std;
+      const double scaled = p_.known_std * triangle.scale()[p_.target()];
+      variance_ = std::clamp(scaled * scaled * triangle.counts.sum_f2 / triangle.counts.sum_f /
+                                 double(terms_.shape.parts()),
+                             1e-280, 1e280);
+    }
+  }
+
+  void run() {
+    if (p_.report) report_thresholds();
+    if (terms_.tiers == 1) return select_among(p_.full);
+
+    Mask& lowest = p_.masks[0];
+    for (Index t = 0; t < count_; ++t) lowest[t] = terms_.forced[t] || terms_.tier[t] == 0;
+    p_.refit(p_.trial, lowest);
+    p_.trial.score_members();
+    select_among(p_.trial);
+    p_.refit(p_.trial, p_.chosen);
+    for (tier_ = 1; tier_ < terms_.tiers; ++tier_) extend(p_.trial, p_.chosen);
+    prune(p_.trial, p_.chosen);
+    p_.refined = true;
+  }
+
+ private:
+  struct Candidate {
+    Index term = -1;
+    double strength;  // gain over cut: the term passes if this exceeds 1
+  };
+
+  bool in_play(Index t) const { return terms_.open(t) && terms_.tier[t] <= tier_; }
+
+  // What a term of `size` columns must gain in a model that includes it.
+  double cut(Index size, Index columns, double rss) const {
+    return std::max(floor_, variance_ > 0 ? p_.quantiles.known(size) * variance_
+                                          : p_.quantiles.ratio(size, p_.df(columns)) * rss);
+  }
+
+  // The weakest of the model's terms, or the strongest of the others. Among terms of one size the
+  // gains decide, so the cut is needed once for each run of equal sizes.
+  template <bool kMember>
+  Candidate extreme(Subset& model, const Mask& in) const {
+    kMember ? model.score_members() : model.score_others();
+    const auto beats = [](double a, double b) { return kMember ? a < b : a > b; };
+    const double rss = model.rss();
+    Candidate best{-1, 0};
+    Index leader = -1, size = 0;
+    double gain = 0;
+    const auto close_run = [&] {
+      if (leader < 0) return;
+      const double strength = gain / (kMember ? cut(size, model.size(), rss)
+                                              : cut(size, model.size() + size, rss - gain));
+      if (best.term < 0 || beats(strength, best.strength)) best = {leader, strength};
+      leader = -1;
+    };
+    for (Index t = 0; t < count_; ++t) {
+      if (bool(in[t]) != kMember || !in_play(t)) continue;
+      if (terms_.size(t) != size) close_run();
+      size = terms_.size(t);
+      const double own = p_.gain(model, t, kMember);
+      if (leader < 0 || beats(own, gain)) leader = t, gain = own;
+    }
+    close_run();
+    return best;
+  }
+
+  Index unforced(const Mask& in) const {
+    Index sum = 0;
+    for (Index t = 0; t < count_; ++t) sum += in[t] && terms_.open(t);
+    return sum;
+  }
+  bool too_many(const Mask& in) const { return limit_ < count_ && unforced(in) > limit_; }
+
+  void add(Subset& model, Mask& in, Index term) const {
+    for (Index i = 0; i < terms_.size(term); ++i) model.add(terms_.columns(term)[i]);
+    in[term] = 1;
+  }
+
+  // Drops the weakest term while it fails. Returns how many went.
+  Index prune(Subset& model, Mask& in) const {
+    for (Index dropped = 0;; ++dropped) {
+      const auto [term, strength] = extreme<true>(model, in);
+      if (term < 0 || (strength > 1 && !too_many(in))) return dropped;
+      for (Index i = terms_.size(term) - 1; i >= 0; --i) model.drop(terms_.columns(term)[i]);
+      in[term] = 0;
+    }
+  }
+
+  // Adds the strongest outside term while it passes.
+  void extend(Subset& model, Mask& in) const {
+    for (;;) {
+      const auto [term, strength] = extreme<false>(model, in);
+      if (term < 0 || !(strength > 1)) return;
+      add(model, in, term);
+    }
+  }
+
+  // Adds the strongest outside term and prunes, until that changes nothing. Returns the score.
+  double climb(Subset& model, Mask& in) const {
+    Mask& before = p_.masks[2];
+    for (Index round = 0; round < 4 * count_; ++round) {
+      const Index term = extreme<false>(model, in).term;
+      if (term < 0) break;
+      const double rss = model.rss();
+      const Index columns = model.size();
+      before = in;
+      add(model, in, term);
+      prune(model, in);
+      if (model.size() == columns && !(model.rss() < rss * (1 - 1e-8) - rounding_)) {
+        in = before;
+        return score(rss, in);
+      }
+    }
+    return score(model.rss(), in);
+  }
+
+  // Lower is better.
+  double score(double rss, const Mask& in) const {
+    const double rows = p_.df(0) + double(p_.triangle().intercept() * terms_.shape.parts());
+    double sum =
+        variance_ > 0 ? std::max(rss, rounding_) / variance_ : std::log(std::max(rss, rounding_));
+    double price = 0;
+    for (Index t = 0, size = 0; t < count_; ++t) {
+      if (!in[t] || !terms_.open(t)) continue;
+      if (terms_.size(t) != size) {
+        size = terms_.size(t);
+        price = variance_ > 0 ? 0.7 * p_.quantiles.known(size)
+                              : std::log1p(0.7 * p_.quantiles.ratio(size, rows));
+      }
+      sum += price;
+    }
+    return sum;
+  }
+
+  // The three steps among the terms of `all`, which is scored, and the search if they fall short.
+  void select_among(Subset& all) {
+    const Index columns = all.size();
+    const double rss = all.rss();
+    double bar = 0;
+    for (Index t = 0, size = 0; t < count_; ++t) {
+      if (!in_play(t)) continue;
+      if (terms_.size(t) != size) bar = cut(size = terms_.size(t), columns, rss);
+      p_.chosen[t] = p_.gain(all, t, true) > bar;
+    }
+    p_.refit(p_.kept, p_.chosen);
+    if (!acceptable(p_.kept, p_.chosen, columns, rss)) search(all);
+  }
+
+  bool acceptable(Subset& model, const Mask& in, Index all_columns, double all_rss) const {
+    const double dropped = double(all_columns - model.size());
+    const double variance = variance_ > 0 ? variance_ : all_rss / p_.df(all_columns);
+    const double allowed = std::max(floor_, (dropped + 4 * std::sqrt(dropped) + 4) * variance);
+    if (model.rss() - all_rss > allowed || too_many(in)) return false;
+    const Candidate weakest = extreme<true>(model, in);
+    if (weakest.term >= 0 && !(weakest.strength > 1)) return false;
+    return !(extreme<false>(model, in).strength > 1);
+  }
+
+  void search(const Subset& all) {
+    p_.refined = true;
+    Subset& model = p_.trial;
+    Mask &everything = p_.masks[0], &in = p_.masks[1];
+    for (Index t = 0; t < count_; ++t) everything[t] = terms_.forced[t] || in_play(t);
+    const double all_rss = all.rss();
+    const bool cramped = p_.df(all.size()) + p_.triangle().intercept() < 5;
+
+    if (&all != &model) model.assign(all);
+    prune(model, p_.chosen = everything);
+    // A fresh factorization: the pruned one carries the rounding errors of all the columns.
+    p_.refit(model, p_.chosen);
+    double best = climb(model, p_.chosen);
+
+    const auto offer = [&](const Mask& mask, double value) {
+      if (value < best - 1e-9) best = value, p_.chosen = mask;
+    };
+    p_.refit(model, in = terms_.forced);
+    offer(in, climb(model, in));
+    if (cramped && !too_many(everything)) offer(everything, score(all_rss, everything));
+  }
+
+  // The magnitude at which a term's gain in the full model would equal the cut.
+  void report_thresholds() const {
+    const double rss = p_.full.rss();
+    double bar = 0;
+    for (Index t = 0, size = 0; t < count_; ++t) {
+      if (!terms_.open(t)) continue;
+      if (terms_.size(t) != size) bar = cut(size = terms_.size(t), p_.full.size(), rss);
+      const Index j = *terms_.columns(t);
+      const double gain = size > 1 ? p_.gain(p_.full, t, true) : 0;
+      p_.threshold[t] = gain > 0 ? p_.magnitude(t) * std::sqrt(bar / gain)
+                                 : std::sqrt(bar * p_.full.variance()[j]) * p_.unit(j);
+    }
+  }
+
+  Problem& p_;
+  const Terms& terms_;
+  const Index count_, limit_;
+  Index tier_ = 0;  // the highest tier in play
+  double rounding_, floor_;
+  double variance_ = 0;  // of the noise, scaled; 0 if unknown
+};
+
+}  // namespace
+
+Calibrated::Calibrated(const Settings& settings) : settings_(settings) {
+  const auto& [alpha, noise_std, min_effect, max_terms] = settings;
+  if (alpha && !(*alpha > 0 && *alpha < 1)) refuse("alpha is ", *alpha, "; it must be in (0, 1)");
+  if (noise_std && !(*noise_std > 0 && std::isfinite(*noise_std))) {
+    refuse("noise_std is ", *noise_std, "; it must be positive and finite");
+  }
+  if (!(min_effect >= 0 && min_effect < 1)) {
+    refuse("min_effect is ", min_effect, "; it must be in [0, 1)");
+  }
+  if (max_terms && *max_terms < 0) refuse("max_terms is ", *max_terms, "; it must be 0 or more");
+}
+
+void Calibrated::select(Problem& problem) const { Selection(problem, settings_).run(); }
+
+}  // namespace sparselse

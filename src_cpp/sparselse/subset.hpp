@@ -1,0 +1,85 @@
+// Least squares on some of a triangle's columns, kept up to date as columns come and go.
+#pragma once
+
+#include "sparselse/triangle.hpp"
+
+namespace sparselse {
+
+/// Holds W = Q'R and z = Q'z for an orthogonal Q that makes the members' columns triangular, and
+/// the transposed inverse L of that small triangle. Columns keep their numbers; the rows of W and L
+/// follow the order of `members()`. Everything is in the triangle's scaled units.
+///
+/// Only the constructor allocates.
+class Subset {
+ public:
+  /// `largest_group` bounds the size passed to `joint_gain`.
+  Subset(Index columns, Index largest_group);
+
+  // Choosing the columns. Each of the first two is followed by `load`.
+
+  /// All columns, in order. Dependent ones leave huge or non-finite values in `variance()`.
+  void assign_all(const Triangle& triangle);
+  /// The columns in `order`, less each that `uncertainty` (a norm for each column) cannot tell
+  /// from a combination of those before it.
+  void assign_independent(const Triangle& triangle, const Indices& order,
+                          const double* uncertainty);
+  /// Takes a right-hand side: a strided column of Z, and its residual sum of squares.
+  void load(const double* z, Index stride, double rss);
+
+  /// Those members of `parent` whose term is in `chosen`, with its right-hand side. If these are
+  /// the columns held already, only the right-hand side is transformed.
+  void assign(const Subset& parent, const Mask& chosen, const Indices& term_of);
+  /// All members of `parent`, with its right-hand side.
+  void assign(const Subset& parent);
+
+  void add(Index column);
+  void drop(Index column);
+
+  // Reading the fit.
+
+  Index size() const { return size_; }
+  const Index* members() const { return members_.data(); }
+  double rss() const;
+  /// Writes the members' coefficients, by back substitution, at their column numbers.
+  void solve(double* x) const;
+
+  /// Sets `gain()` and `variance()` for the members: the rise in RSS on dropping each, and the
+  /// diagonal of the inverse Gram matrix.
+  void score_members();
+  /// Sets `gain()` for the other columns: the fall in RSS on adding each.
+  void score_others();
+  const double* gain() const { return gain_.data(); }
+  const double* variance() const { return variance_.data(); }
+  /// The gain of several columns together, all members or all not.
+  double joint_gain(const Index* columns, Index count, bool members);
+  /// a' G a for a padded vector, and one entry of G, the members' inverse Gram matrix.
+  double inverse_gram(const double* a) const;
+  double inverse_gram(Index a, Index b) const;
+
+ private:
+  struct Reflection {
+    Index end;  // it acts on the rows from its own number to this one
+    double gamma;
+  };
+
+  double* w(Index i) { return w_.data() + i * width_; }
+  const double* w(Index i) const { return w_.data() + i * width_; }
+  double* l(Index i) { return l_.data() + i * width_; }
+  const double* l(Index i) const { return l_.data() + i * width_; }
+  void restart(const double* rows, Index stride, Index count);
+  bool append(Index column, const double* uncertainty);
+  void reflect_z(Index k);
+  void score(const double* rows, Index first, Index last, double* squares);
+
+  Index width_;
+  Matrix w_, l_, v_, group_;  // row k of v_ is the vector of reflection k
+  Vector z_, gain_, variance_;
+  Indices members_, heights_;  // heights_[j]: the rows that column j filled at the restart
+  std::vector<Reflection> reflections_;
+  Index size_ = 0, rows_ = 0, reach_ = 0;  // rows below reach_ are as at the restart
+  double outer_rss_ = 0;                   // of the rows not held
+  bool reflected_ = false;
+  Index version_ = 0, parent_version_ = -1;  // -1: the reflections do not tell how W was made
+};
+
+}  // namespace sparselse

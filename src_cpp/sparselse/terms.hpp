@@ -1,0 +1,36 @@
+// The units of selection: blocks of real columns that stay or go together.
+#pragma once
+
+#include "sparselse/options.hpp"
+
+namespace sparselse {
+
+/// Terms are numbered in the order of their first columns.
+class Terms {
+ public:
+  /// `also_forced` adds to `structure.keep`. Refuses a structure that does not fit the shape.
+  Terms(const Shape& shape, const Structure& structure, const Indices& also_forced);
+
+  Index count() const { return Index(forced.size()); }
+  /// The term's columns, less the aliased ones.
+  const Index* columns(Index term) const { return columns_.data() + starts_[term]; }
+  Index size(Index term) const { return sizes_[term]; }
+  /// Whether the rule has to decide on the term.
+  bool open(Index term) const { return !forced[term] && sizes_[term] > 0; }
+
+  /// Marks every column but these as aliased.
+  void set_independent(const Index* columns, Index count);
+
+  Shape shape;
+  Indices term_of;   ///< by column of the real form
+  Indices priority;  ///< the columns in the order of the rank test: forced ones, then by tier
+  Mask forced;
+  Indices tier;  ///< 0, 1, ... without gaps
+  Index tiers = 1;
+  Index largest = 1;
+
+ private:
+  Indices starts_, sizes_, columns_;
+};
+
+}  // namespace sparselse

@@ -1,0 +1,134 @@
+#include "sparselse/whiten.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "sparselse/simd.hpp"
+
+namespace sparselse {
+namespace {
+
+using Complex = std::complex<double>;
+
+// Sums of e[t] conj(e[t - lag]), up to a common factor, and the number of samples.
+std::pair<std::vector<Complex>, Index> autocovariance(const Rows& source, const double* coef,
+                                                      const double* intercept, double unit,
+                                                      Index most) {
+  const Shape& shape = source.shape;
+  const Index n = shape.unknowns();
+  Block block(shape, std::min(Block::best_capacity(shape), source.count), source.slack);
+  Matrix history = Matrix::Zero(2, most + block.capacity() + kLanes);
+  const double *re = history.row(0).data() + most, *im = history.row(1).data() + most;
+  std::vector<Complex> sums(size_t(most + 1));
+  Index samples = 0;
+  for (Index first = 0; first < source.count; first += block.capacity()) {
+    const Index size = std::min(block.capacity(), source.count - first), extent = padded(size);
+    source.load(first, size, block);
+    const auto column = [&](Index j) { return Eigen::Map<Eigen::ArrayXd>(block.column(j), size); };
+    const Eigen::Map<Eigen::ArrayXd> weights(block.weights(), size);
+    samples += block.weighted ? (weights > 0).count() : size;
+    for (Index part = 0; part < shape.parts(); ++part) {
+      Eigen::Map<Eigen::ArrayXd> e(history.row(part).data() + most, size);
+      e = column(n + part) - intercept[part];
+      for (Index j = 0; j < n; ++j)
+        e -= column(j ^ part) * (shape.complex && !part && (j & 1) ? -coef[j] : coef[j]);
+      e /= unit;
+      if (block.weighted) e *= weights.sqrt();
+      history.row(part).segment(most + size, extent - size).setZero();
+    }
+    for (Index lag = 0; lag <= most; ++lag) {
+      sums[lag] += simd::dot(re, re - lag, extent);
+      if (!shape.complex) continue;
+      sums[lag] += Complex(simd::dot(im, im - lag, extent),
+                           simd::dot(im, re - lag, extent) - simd::dot(re, im - lag, extent));
+    }
+    for (Index i = 0; i < most; ++i) history.col(i) = history.col(i + size);
+  }
+  return {sums, samples};
+}
+
+}  // namespace
+
+Autoregression fit_noise(const Rows& source, const double* coef, const double* intercept,
+                         double unit, Index most) {
+  const auto [r, samples] = autocovariance(source, coef, intercept, unit, most);
+  const double rows = double(samples * source.shape.parts());
+  // Levinson's recursion
+  Autoregression phi, best;
+  double variance = r[0].real(), best_score = rows * std::log(variance);
+  for (Index order = 1; order <= most; ++order) {
+    Complex reflection = r[order];
+    for (Index k = 1; k < order; ++k) reflection -= phi[k - 1] * r[order - k];
+    reflection /= variance;
+    variance *= 1 - std::norm(reflection);
+    if (!(variance > 0)) break;
+    const Autoregression before = phi;
+    for (Index k = 1; k < order; ++k) phi[k - 1] -= reflection * std::conj(before[order - k - 1]);
+    phi.push_back(reflection);
+    const double score =
+        rows * std::log(variance) + double(order * source.shape.parts()) * std::log(rows);
+    if (score < best_score) best_score = score, best = phi;
+  }
+  return best;
+}
+
+Whitened::Whitened(const Rows& source, Autoregression phi)
+    : Rows(source), source_(source), phi_(std::move(phi)) {
+  count -= Index(phi_.size());
+  slack += Index(phi_.size()) + kLanes;
+}
+
+// In place: output row i needs only input rows i and later.
+void Whitened::load(Index first, Index size, Block& block) const {
+  using namespace simd;
+  const Index order = Index(phi_.size()), extent = padded(size);
+  source_.load(first, size + order, block);
+  block.rows = size;
+  for (Index j = 0; j < shape.width(); ++j) {
+    std::fill_n(block.column(j) + size + order, extent - size, 0.0);
+  }
+  for (Index j = 0; j < shape.width(); j += shape.parts()) {
+    double *re = block.column(j), *im = re + block.stride();
+    if (shape.complex) {
+      for (Index i = 0; i < extent; i += kLanes) {
+        Vec a = simd::load(re + i + order), b = simd::load(im + i + order);
+        for (Index k = 0; k < order; ++k) {
+          const Vec c = simd::load(re + i + order - 1 - k), d = simd::load(im + i + order - 1 - k);
+          a -= phi_[k].real() * c - phi_[k].imag() * d;
+          b -= phi_[k].real() * d + phi_[k].imag() * c;
+        }
+        store(re + i, a);
+        store(im + i, b);
+      }
+      continue;
+    }
+    in_groups<4>(0, extent / kLanes, [&](Index at, auto vectors) SPARSELSE_INLINE {
+      double* x = re + at * kLanes;
+      Vec a[vectors];
+      unroll<vectors>([&](auto s) SPARSELSE_INLINE { a[s] = simd::load(x + s * kLanes + order); });
+      for (Index k = 0; k < order; ++k) {
+        unroll<vectors>([&](auto s) SPARSELSE_INLINE {
+          a[s] -= phi_[k].real() * simd::load(x + s * kLanes + order - 1 - k);
+        });
+      }
+      unroll<vectors>([&](auto s) SPARSELSE_INLINE { store(x + s * kLanes, a[s]); });
+    });
+  }
+  if (!block.weighted) return;
+  double* v = block.weights();
+  for (Index i = 0, run = 0; i < size + order; ++i) {
+    run = v[i] > 0 ? run + 1 : 0;
+    if (i >= order) v[i - order] = run > order ? v[i] : 0;
+  }
+}
+
+void Whitened::locate(Index first, Index size, Block& block) const {
+  source_.locate(first + Index(phi_.size()), size, block);
+}
+
+std::complex<double> Whitened::gain() const {
+  return 1.0 - std::accumulate(phi_.begin(), phi_.end(), Complex{});
+}
+
+}  // namespace sparselse
