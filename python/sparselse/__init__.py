@@ -1,0 +1,34 @@
+"""Find the few nonzero parameters of a tall, noisy linear system."""
+
+from . import spectral, sysid
+from ._batch import fit
+from ._config import __version__, show_config
+from ._fit import Fit, RankWarning
+from ._path import Path, path
+from ._rules import Calibrated, DaiPelckmans, Largest, Rule, Support, Threshold
+from ._solver import Solver
+from ._stream import History, Stream
+from ._validation import CrossValidation, cross_validate
+
+__all__ = [
+    "Calibrated",
+    "CrossValidation",
+    "DaiPelckmans",
+    "Fit",
+    "History",
+    "Largest",
+    "Path",
+    "RankWarning",
+    "Rule",
+    "Solver",
+    "Stream",
+    "Support",
+    "Threshold",
+    "__version__",
+    "cross_validate",
+    "fit",
+    "path",
+    "show_config",
+    "spectral",
+    "sysid",
+]

@@ -1,0 +1,63 @@
+"""The estimate from all rows at once."""
+
+from collections.abc import Hashable, Iterable
+from typing import Literal
+
+from numpy import ndarray
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._columns import Columns, Table, structure
+from ._fit import Fit
+from ._rules import Rule, compiled
+
+_NONE = ()
+
+
+def fit(
+    A: ArrayLike,
+    y: ArrayLike,
+    rule: Rule | None = None,
+    *,
+    intercept: bool = False,
+    weights: ArrayLike | None = None,
+    forgetting: float = 1.0,
+    keep: Columns = _NONE,
+    groups: Iterable[Hashable] | None = None,
+    tiers: Iterable[int] | None = None,
+    noise: Literal["white", "ar"] = "white",
+    threads: int | None = None,
+) -> Fit:
+    """Estimate a sparse x in y = A x + noise: least squares, a threshold, least squares again.
+
+    Args:
+        A: (N, n), or a stack (B, N, n) of independent problems. Real or complex.
+        y: (N,), or (N, m) for m outputs with a support each; (B, N) for a stack.
+        rule: How the support is chosen; by default `Calibrated()`.
+        intercept: Whether to fit a constant, which is never thresholded.
+        weights: The inverse variance of each row. Rows of weight 0 are left out.
+        forgetting: The weight of a row relative to the next one, in (0, 1].
+        keep: Columns that always stay, by number or name.
+        groups: A label for each column. A group stays or goes whole.
+        tiers: An integer for each column. The default rule selects among the lowest first.
+        noise: "ar" fits an autoregression to the noise of time-ordered rows, and whitens them.
+        threads: The most threads to use. The result does not depend on it.
+
+    Warns:
+        RankWarning: If a column depends on earlier ones.
+    """
+    # Plain arrays skip the conversions, which would cost more than a small fit does.
+    if type(A) is ndarray and keep is _NONE and groups is None and tiers is None:
+        native = None if rule is None else compiled(rule, None)
+        found = _core.fit(A, y, weights, native, intercept, forgetting, None, noise, threads)
+        if found:
+            result = Fit(found[0], found[1], None, None, A.ndim == 3)
+            return result._warned() if found[2] else result
+
+    table = Table(A, y, weights)
+    native, terms = compiled(rule, table.names), structure(table.names, keep, groups, tiers)
+    with table:
+        found = _core.fit(*table.arrays, native, intercept, forgetting, terms, noise, threads)
+    assert found
+    result = Fit(found[0], found[1], table.names, table.output_names, table.arrays[0].ndim == 3)
+    return result._warned() if found[2] else result

@@ -1,0 +1,162 @@
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike, NDArray
+
+_Array: TypeAlias = NDArray[Any]
+
+AVAILABLE: list[str]
+ISA: str
+COMPILER: str
+EIGEN: str
+MAX_COLUMNS: int
+SCALARS: list[str]
+FIELDS: list[str]
+
+def thread_count() -> int: ...
+
+class Rule: ...
+
+def calibrated(
+    alpha: float | None, noise_std: float | None, min_effect: float, max_terms: int | None, /
+) -> Rule: ...
+def dai_pelckmans(epsilon: float, noise_std: float, /) -> Rule: ...
+def threshold(value: float | Sequence[float], /) -> Rule: ...
+def largest(k: int, /) -> Rule: ...
+def support(columns: Sequence[int], /) -> Rule: ...
+
+class Structure:
+    def __init__(
+        self, keep: Sequence[int], groups: Sequence[int], tiers: Sequence[int], /
+    ) -> None: ...
+
+def fit(
+    A: object,
+    y: object,
+    weights: object,
+    rule: Rule | None,
+    intercept: bool,
+    forgetting: float,
+    structure: Structure | None,
+    noise: str,
+    threads: int | None,
+    /,
+) -> tuple[_Array, bool, bool] | None: ...
+def path(
+    A: _Array,
+    y: _Array,
+    weights: _Array | None,
+    intercept: bool,
+    forgetting: float,
+    structure: Structure | None,
+    standardize: bool,
+    threads: int | None,
+    /,
+) -> tuple[_Array, _Array, _Array, _Array, _Array, list[int]]: ...
+def cross_validate(
+    A: _Array,
+    y: _Array,
+    weights: _Array | None,
+    rules: Sequence[Rule],
+    intercept: bool,
+    structure: Structure | None,
+    bounds: Sequence[int],
+    order: _Array | None,
+    threads: int | None,
+    /,
+) -> tuple[int, _Array, _Array, bool]: ...
+
+class Solver:
+    def __init__(
+        self,
+        A: _Array,
+        weights: _Array | None,
+        rule: Rule | None,
+        intercept: bool,
+        structure: Structure | None,
+        /,
+    ) -> None: ...
+    def solve(self, y: ArrayLike, out: _Array | None = None) -> _Array: ...
+    def _records(self, y: _Array, /) -> tuple[_Array, bool]: ...
+    def _intercept(self) -> _Array: ...
+
+class Stream:
+    _unnamed: bool
+    def __init__(
+        self,
+        n: int,
+        n_outputs: int | None,
+        window: int | None,
+        threads: int | None,
+        rule: Rule | None,
+        intercept: bool,
+        forgetting: float,
+        structure: Structure | None,
+        /,
+    ) -> None: ...
+    def update(self, a: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> None: ...
+    def step(
+        self, a: ArrayLike, y: ArrayLike, out: _Array | None = None, weight: float = 1.0
+    ) -> _Array: ...
+    def predict(self, a: ArrayLike) -> Any: ...
+    def reset(self) -> None: ...
+    @property
+    def ready(self) -> bool: ...
+    @property
+    def n_samples(self) -> int: ...
+    def _run(
+        self, A: _Array, y: _Array, weights: _Array | None, /
+    ) -> tuple[_Array, _Array, _Array]: ...
+    def _merge(self, other: Stream, /) -> None: ...
+    def _records(self) -> tuple[_Array, bool]: ...
+    def _intercept(self) -> _Array: ...
+    def _configure(self, rule: Rule | None, structure: Structure | None, /) -> None: ...
+    def _state(self) -> dict[str, Any]: ...
+    def _restore(
+        self,
+        is_complex: bool,
+        triangle: _Array,
+        counts: tuple[float, ...],
+        rows: _Array,
+        time: int,
+        precision: float,
+        /,
+    ) -> None: ...
+
+class Monomials:
+    def __init__(
+        self, terms: Sequence[Sequence[tuple[int, int]]], signals: int, memory: int, /
+    ) -> None: ...
+    def fit(
+        self,
+        signals: _Array,
+        joins: Sequence[int],
+        rule: Rule | None,
+        intercept: bool,
+        forgetting: float,
+        structure: Structure | None,
+        noise: str,
+        threads: int | None,
+        /,
+    ) -> _Array: ...
+    def predict(self, signals: _Array, coef: _Array, constant: float, /) -> _Array: ...
+    def simulate(self, signals: _Array, start: int, coef: _Array, constant: float, /) -> int: ...
+
+class LiveRegressors:
+    def __init__(self, terms: Monomials, /) -> None: ...
+    def push(self, u: ArrayLike | None, y: float) -> _Array | None: ...
+    def _recent(self) -> _Array: ...
+
+def fit_lines(
+    t: _Array,
+    frequencies: _Array,
+    trend: bool,
+    y: _Array,
+    weights: _Array | None,
+    rule: Rule | None,
+    structure: Structure | None,
+    noise: str,
+    threads: int | None,
+    /,
+) -> tuple[_Array, _Array, float]: ...
+def synthesize(t: _Array, frequencies: _Array, amplitudes: _Array, phases: _Array, /) -> _Array: ...

@@ -1,0 +1,65 @@
+"""The solution path in the threshold."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Array, Names
+from ._columns import Columns, Table, structure
+from ._fit import warn_aliased
+from ._saved import Saved, public
+
+
+@public("sparselse")
+@dataclass(frozen=True, eq=False)
+class Path(Saved):
+    """Steps 2 and 3 at every breakpoint, along the leading axis.
+
+    Attributes:
+        thresholds: Falling from the largest abs(x_ls), where no unforced term is kept, to 0.
+        coef_lp: The soft threshold. It is linear between breakpoints.
+        coef: The refit on its support. It holds from a breakpoint up to the one before.
+        intercept: That of the refit.
+        rss: That of the refit.
+        names: The column names, if the data had any.
+    """
+
+    thresholds: Array
+    coef_lp: Array
+    coef: Array
+    intercept: Array
+    rss: Array
+    names: Names
+
+
+def path(
+    A: ArrayLike,
+    y: ArrayLike,
+    *,
+    standardize: bool = False,
+    intercept: bool = False,
+    weights: ArrayLike | None = None,
+    forgetting: float = 1.0,
+    keep: Columns = (),
+    groups: Iterable[Hashable] | None = None,
+    threads: int | None = None,
+) -> Path:
+    """Return the paper's exact path for one output, from one factorization.
+
+    With `standardize`, thresholds are in standard errors of x_ls, so the units of the columns do
+    not matter. The other arguments are those of `fit`.
+    """
+    table = Table(A, y, weights)
+    terms = structure(table.names, keep, groups, None)
+    with table:
+        thresholds, lp, coef, constant, rss, aliased = _core.path(
+            *table.arrays, intercept, forgetting, terms, standardize, threads
+        )
+    parts = constant.shape[1]
+    if any(aliased):
+        warn_aliased(np.array(aliased[::parts]), table.names, 2)
+    lp, coef, constant = (x.view(complex if parts == 2 else float) for x in (lp, coef, constant))
+    return Path(thresholds, lp, coef, constant[:, 0], rss, table.names)

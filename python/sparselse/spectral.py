@@ -1,0 +1,176 @@
+"""Line spectra: which of some candidate frequencies a signal contains."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Array, as_array, as_real, require_aligned, row_index
+from ._columns import Columns, column_list
+from ._fit import Fit, RankWarning
+from ._rules import Rule, Support, Threshold, compiled
+from ._saved import Saved
+from ._summary import listing
+
+__all__ = ["Lines", "lines"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lines(Saved):
+    """y(t) = mean + slope (t - t_mid) + sum(amplitudes cos(2 pi frequencies t + phases)).
+
+    For a complex signal, exp(i ...) takes the place of the cosine.
+
+    Attributes:
+        frequencies: Those of the lines kept, as they were given and in that order.
+        amplitudes: Their amplitudes.
+        phases: Their phases at t = 0, in radians.
+        amplitude_stderr: The standard errors of the amplitudes.
+        phase_stderr: Those of the phases.
+        support: A boolean mask of the candidates kept.
+        mean: The constant.
+        slope: The trend; 0 if none was fitted.
+        t_mid: The middle of the record.
+        fit: The underlying `Fit`.
+    """
+
+    frequencies: Array
+    amplitudes: Array
+    phases: Array
+    amplitude_stderr: Array
+    phase_stderr: Array
+    support: Array
+    mean: Any
+    slope: Any
+    t_mid: float
+    fit: Fit
+
+    def predict(self, t: ArrayLike) -> Any:
+        """Return the model's values at those times."""
+        times = as_real(t, "t")
+        real, imag = _core.synthesize(times.ravel(), self.frequencies, self.amplitudes, self.phases)
+        waves = real + 1j * imag if isinstance(self.mean, complex) else real
+        return waves.reshape(times.shape) + self.mean + self.slope * (times - self.t_mid)
+
+    def summary(self) -> str:
+        """Return a table of the lines kept."""
+        titles = ("frequency", "amplitude", "stderr", "phase", "stderr")
+        columns = (self.amplitudes, self.amplitude_stderr, self.phases, self.phase_stderr)
+        rows = [
+            f"{f:14.8g}" + "".join(f"{value:14.5g}" for value in values)
+            for f, *values in zip(self.frequencies, *columns, strict=True)
+        ]
+        heading = f"{len(rows)} of {len(self.support)} lines kept; mean {self.mean:.6g}"
+        trend = f", slope {self.slope:.4g}" if self.slope else ""
+        return "\n".join([heading + trend, "".join(title.rjust(14) for title in titles), *rows])
+
+    def __repr__(self) -> str:
+        return f"<Lines at {listing([f'{f:.6g}' for f in self.frequencies]) or 'no frequency'}>"
+
+
+def _vector(value: ArrayLike, argument: str) -> Array:
+    values = np.atleast_1d(as_real(value, argument))
+    if values.size != len(values):
+        raise ValueError(f"{argument} has shape {values.shape}; it must be one-dimensional")
+    return values.ravel()
+
+
+def _evenly_spaced(t: Array) -> bool:
+    steps = np.diff(t)
+    return len(steps) > 0 and bool(np.ptp(steps) < 0.01 * abs(steps.mean()))
+
+
+def _warn_aliases(frequencies: Array, aliased: Array) -> None:
+    """`aliased` has a row for each frequency, with a flag for each of its columns."""
+    causes = {
+        "cannot be told from the mean (frequency 0) or from a lower frequency, of which they are "
+        "aliases at these sample times, and were left out": aliased.all(axis=1),
+        "lie at the Nyquist frequency of these sample times, or too near other candidates, so "
+        "only one phase of each can be seen": aliased.any(axis=1) & ~aliased.all(axis=1),
+    }
+    for cause, found in causes.items():
+        if found.any():
+            listed = listing([f"{f:.10g}" for f in frequencies[found]])
+            warnings.warn(f"the frequencies {listed} {cause}", RankWarning, stacklevel=3)
+
+
+def lines(
+    y: ArrayLike,
+    frequencies: ArrayLike,
+    *,
+    t: ArrayLike | None = None,
+    trend: bool = False,
+    rule: Rule | None = None,
+    weights: ArrayLike | None = None,
+    keep: Columns = (),
+    noise: Literal["white", "ar"] | None = None,
+    threads: int | None = None,
+) -> Lines:
+    """Find the lines of y among the candidates. Sine and cosine are selected as a pair.
+
+    Args:
+        y: The signal, (N,), real or complex.
+        frequencies: The candidates, in cycles per unit of t. Of aliases, the lowest is used.
+        t: The sample times, which may be uneven; by default 0, 1, ...
+        trend: Whether to fit a slope as well as the mean.
+        rule: Its thresholds apply to amplitudes, and `Support` lists positions in `frequencies`.
+        keep: Positions in `frequencies` of lines that always stay.
+        noise: By default "ar" if the times are evenly spaced, and otherwise "white".
+
+    The other arguments are those of `sparselse.fit`.
+    """
+    require_aligned(y=row_index(y), t=row_index(t), weights=row_index(weights))
+    signal, given = as_array(y, "y"), _vector(frequencies, "frequencies")
+    signal = signal[:, 0] if signal.shape[1:] == (1,) else np.atleast_1d(signal)
+    times = np.arange(len(signal), dtype=float) if t is None else _vector(t, "t")
+    count, width = len(given), 1 if signal.dtype.kind == "c" else 2
+    if not count:
+        raise ValueError("frequencies is empty; give at least one candidate")
+
+    # The rank test keeps the earlier of two aliases, so the columns go by rising frequency.
+    order = np.lexsort((given < 0, abs(given)))
+    place = np.argsort(order)
+    extra = [count * width] if trend else []
+
+    def columns(chosen: Columns, argument: str) -> list[int]:
+        listed: Any = column_list(chosen, argument)
+        if not all(isinstance(i, int) and -count <= i < count for i in listed):
+            raise ValueError(f"{argument} must hold positions among the {count} frequencies")
+        return [int(place[i]) * width for i in listed]
+
+    if isinstance(rule, Support):
+        rule = Support(columns(rule.columns, "Support"))
+    elif isinstance(rule, Threshold) and isinstance(rule.value, tuple):
+        if len(rule.value) != count:
+            raise ValueError(f"Threshold needs one value, or one for each of {count} frequencies")
+        rule = Threshold([*np.repeat(np.array(rule.value)[order], width), *extra])
+    groups = [j // width for j in range(count * width)] + extra
+    records, found, middle = _core.fit_lines(
+        times,
+        given[order],
+        trend,
+        signal,
+        None if weights is None else as_array(weights, "weights"),
+        compiled(rule, None),
+        _core.Structure(columns(keep, "keep") + extra, groups, []),
+        noise or ("ar" if t is None or _evenly_spaced(times) else "white"),
+        threads,
+    )
+    waves = ("exp",) if width == 1 else ("cos", "sin")
+    names = [f"{wave} {f:.10g}" for f in given[order].tolist() for wave in waves]
+    fit = Fit(records, width == 1, (*names, *["trend"] * len(extra)))
+
+    def by_line(flags: Array) -> Array:
+        return flags[: count * width].reshape(count, width)[place]
+
+    _warn_aliases(given, by_line(fit.aliased))
+    kept = by_line(fit.support).any(axis=1)
+    amplitudes, phases, amplitude_stderr, phase_stderr = found[:, place[kept]]
+    slope = fit.coef[-1].item() if trend else 0.0
+    return Lines(
+        given[kept], amplitudes, phases, amplitude_stderr, phase_stderr, kept, fit.intercept,
+        slope, middle, fit,
+    )  # fmt: skip

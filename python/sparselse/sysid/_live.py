@@ -1,0 +1,69 @@
+"""The regressors of `identify`, one sample at a time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .. import _core
+from .._arrays import Array, Names, as_array
+from .._columns import matched
+from .._fit import Fit
+from .._rules import Rule
+from .._saved import Saved, public
+from .._stream import Stream
+from ._model import Model
+from ._terms import Candidates, InputLags, Lags, candidates, signal_names
+
+
+@public("sparselse.sysid")
+class Regressors(Saved, _core.LiveRegressors):
+    """Turns each new sample (u, y) into a row for a `Stream`.
+
+    Args:
+        inputs: The number of inputs, or their names; by default 1, or 0 if `ulags` is None.
+
+    The other arguments are those of `identify`.
+
+    Attributes:
+        names: The name of each term in a row.
+    """
+
+    def __init__(
+        self,
+        ylags: Lags,
+        ulags: InputLags = None,
+        *,
+        degree: int = 1,
+        inputs: int | Sequence[str] | None = None,
+    ) -> None:
+        if inputs is None:
+            inputs = int(ulags is not None)
+        names = None if isinstance(inputs, int) else tuple(map(str, inputs))
+        self._start(candidates(ylags, ulags, degree, signal_names(None, names or inputs)), names)
+
+    def _start(self, terms: Candidates, input_names: Names) -> None:
+        _core.LiveRegressors.__init__(self, terms.compiled)
+        self._terms, self._input_names = terms, input_names
+        self.names = terms.names
+
+    def stream(self, rule: Rule | None = None, *, intercept: bool = True, **options: Any) -> Stream:
+        """Return a `Stream` for these rows that selects as `identify` does with white noise."""
+        return Stream(self.names, rule, intercept=intercept, tiers=self._terms.tiers, **options)
+
+    def model(self, fit: Fit) -> Model:
+        """Return the model that a fit of these rows, such as `stream.fit()`, stands for."""
+        if fit.coef.shape != (len(self.names),):
+            raise ValueError(f"fit must have one output and these {len(self.names)} columns")
+        return Model(self._terms, fit, self._input_names)
+
+    def _convert_and_call(self, method: str, u: Any, y: Any) -> Array | None:
+        inputs = None if u is None else matched(u, "u", self._input_names)
+        return _core.LiveRegressors.push(self, inputs, as_array(y, "y"))  # type: ignore[arg-type]
+
+    def _save(self) -> dict[str, Any]:
+        return {**self._terms.save(), "input_names": self._input_names, "recent": self._recent()}
+
+    def _load(self, state: dict[str, Any]) -> None:
+        input_names, recent = state.pop("input_names"), state.pop("recent")
+        self._start(Candidates(**state), input_names)
+        for sample in recent.T:
+            self.push(sample[1:], sample[0])

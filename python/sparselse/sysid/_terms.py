@@ -1,0 +1,104 @@
+"""The candidate terms of a model: products of lagged signals."""
+
+import math
+import operator
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import combinations_with_replacement
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .. import _core
+from .._arrays import Names
+
+Lags: TypeAlias = int | Iterable[int] | None
+InputLags: TypeAlias = Lags | Sequence[Lags]
+# The factors of a term, each a signal (0 is the output) and a lag.
+Term: TypeAlias = tuple[tuple[int, int], ...]
+
+_MAX_LAG = 10**6
+
+
+def _lag_list(lags: Any, first: int, argument: str) -> Sequence[int]:
+    try:
+        if lags is None:
+            return ()
+        if np.iterable(lags):
+            listed = sorted({operator.index(lag) for lag in lags})
+            least, most = min(listed, default=first), max(listed, default=first)
+        else:
+            most = operator.index(lags)
+            least = first if most >= 0 else most
+    except TypeError:
+        raise TypeError(f"{argument} must be an integer or a list of them, not {lags!r}") from None
+    if least < first or most > _MAX_LAG:
+        raise ValueError(f"{argument} must lie between {first} and the limit of {_MAX_LAG}")
+    return listed if np.iterable(lags) else range(first, most + 1)
+
+
+class Candidates:
+    """All products of up to `degree` lagged signals, lowest degree first."""
+
+    def __init__(
+        self, lags: tuple[tuple[int, ...], ...], degree: int, signal_names: tuple[str, ...]
+    ) -> None:
+        self.lags, self.degree, self.signal_names = lags, degree, signal_names
+        variables = [(signal, lag) for signal, own in enumerate(lags) for lag in own]
+        self.terms: list[Term] = [
+            term
+            for order in range(1, degree + 1)
+            for term in combinations_with_replacement(variables, order)
+        ]
+        self.memory = max(lag for _, lag in variables)
+        self.names = tuple(map(self._name, self.terms))
+        self.tiers = [int(len(term) > 1) for term in self.terms]
+        self.compiled = _core.Monomials(self.terms, len(lags), self.memory)
+
+    def save(self) -> dict[str, Any]:
+        return {"lags": self.lags, "degree": self.degree, "signal_names": self.signal_names}
+
+    def _name(self, term: Term) -> str:
+        return "*".join(
+            f"{self.signal_names[signal]}[k{f'-{lag}' if lag else ''}]{f'^{n}' if n > 1 else ''}"
+            for (signal, lag), n in Counter(term).items()
+        )
+
+
+_cached = lru_cache(maxsize=16)(Candidates)
+
+
+def signal_names(output: Names, inputs: int | Sequence[str]) -> tuple[str, ...]:
+    if isinstance(inputs, int):
+        inputs = ["u"] if inputs == 1 else [f"u{i + 1}" for i in range(inputs)]
+    return (*(output or ("y",)), *inputs)
+
+
+def candidates(ylags: Lags, ulags: Any, degree: int, names: tuple[str, ...]) -> Candidates:
+    """Check the lags and the size of the request before listing any term."""
+    inputs = len(names) - 1
+    if not isinstance(degree, int | np.integer):
+        raise TypeError(f"degree must be an integer, not {degree!r}")
+    if degree < 1:
+        raise ValueError(f"degree is {degree}; it must be 1 or more")
+    if np.iterable(ulags):
+        ulags = list(ulags)
+    if inputs and ulags is None:
+        raise ValueError("ulags is None, but there is an input; give its lags, or pass u=None")
+    if not inputs and ulags:
+        raise ValueError("ulags is given, but there is no input u")
+    each = ulags if isinstance(ulags, list) and any(map(np.iterable, ulags)) else [ulags] * inputs
+    if len(each) != inputs:
+        raise ValueError(f"ulags has {len(each)} lists of lags, but there are {inputs} inputs")
+    lags = [_lag_list(ylags, 1, "ylags"), *(_lag_list(own, 0, "ulags") for own in each)]
+    variables = sum(map(len, lags))
+    if not variables:
+        raise ValueError("ylags and ulags are both empty; a model needs at least one lag")
+    most = _core.MAX_COLUMNS
+    if max(variables, degree) > most or math.comb(variables + degree, degree) - 1 > most:
+        raise ValueError(
+            f"degree {degree} over {variables} lagged signals is past the limit of {most} "
+            "candidate terms; lower the degree or use fewer lags"
+        )
+    return _cached(tuple(map(tuple, lags)), int(degree), names)

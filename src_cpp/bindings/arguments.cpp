@@ -1,0 +1,190 @@
+#include "bindings/arguments.hpp"
+
+#include <cstring>
+
+namespace sparselse::bindings {
+namespace {
+
+PyTypeObject* ndarray_type() {
+  static PyTypeObject* type = nullptr;  // the GIL guards it
+  if (!type) type = Py_TYPE(py::array_t<double>(0).ptr());
+  return type;
+}
+
+std::optional<Dtype> readable(const py::dtype& type) {
+  if (type.byteorder() != '=' && type.byteorder() != '|') return {};
+  const auto sized = [size = type.itemsize()](std::initializer_list<Dtype> types, int smallest) {
+    std::optional<Dtype> found;
+    for (Dtype candidate : types) {
+      if (size == smallest) found = candidate;
+      smallest *= 2;
+    }
+    return found;
+  };
+  switch (type.kind()) {
+    case 'f': return sized({Dtype::f32, Dtype::f64}, 4);
+    case 'c': return sized({Dtype::c64, Dtype::c128}, 8);
+    case 'i': return sized({Dtype::i8, Dtype::i16, Dtype::i32, Dtype::i64}, 1);
+    case 'u': return sized({Dtype::u8, Dtype::u16, Dtype::u32, Dtype::u64}, 1);
+    case 'b': return Dtype::boolean;
+    default: return {};
+  }
+}
+
+[[noreturn]] void wrong_type(py::handle value, const char* name, const char* expected) {
+  PyErr_Clear();
+  throw py::type_error(std::string(name) + " must be " + expected + ", not " +
+                       py::repr(value).cast<std::string>().substr(0, 60));
+}
+
+std::string tuple_text(const py::ssize_t* extents, int count) {
+  std::string result = "(";
+  for (int i = 0; i < count; ++i) result += (i ? ", " : "") + std::to_string(extents[i]);
+  return result + (count == 1 ? ",)" : ")");
+}
+
+}  // namespace
+
+Array::Array(py::handle object) {
+  if (Py_TYPE(object.ptr()) == ndarray_type()) {
+    const auto array = py::reinterpret_borrow<py::array>(object);
+    const std::optional<Dtype> dtype = readable(array.dtype());
+    plain_ = dtype.has_value();
+    dtype_ = dtype.value_or(Dtype::f64);
+    ndim_ = int(array.ndim());
+    data_ = static_cast<const char*>(array.data());
+    shape_ = array.shape();
+    strides_ = array.strides();
+  } else if (PyFloat_Check(object.ptr())) {
+    scalar_ = PyFloat_AS_DOUBLE(object.ptr());
+    data_ = reinterpret_cast<const char*>(&scalar_);
+  } else {
+    plain_ = object.is_none();
+  }
+}
+
+std::string Array::shape_text() const { return tuple_text(shape_, ndim_); }
+
+View Array::matrix(int axis, Index item) const {
+  View view;
+  if (none()) return view;
+  view.data = data_ + (axis > 0 ? item * strides_[0] : 0);
+  view.dtype = dtype_;
+  view.rows = view.cols = 1;
+  if (axis < ndim_) view.rows = shape_[axis], view.row_stride = strides_[axis];
+  if (axis + 1 < ndim_) view.cols = shape_[axis + 1], view.col_stride = strides_[axis + 1];
+  return view;
+}
+
+void Array::require(const char* name, int least, int most, const char* expected) const {
+  if (!plain_ || none()) throw py::type_error(std::string(name) + " must be an array of numbers");
+  if (ndim_ < least || ndim_ > most) {
+    refuse(name, " has shape ", shape_text(), "; it must be ", expected);
+  }
+}
+
+View weights_view(const Array& weights, Index rows) {
+  if (weights.none()) return {};
+  weights.require("weights", 0, 1, "one number, or one for each row");
+  View view = weights.matrix();
+  if (weights.ndim() == 0) view.rows = rows;
+  return view;
+}
+
+double real_number(py::handle value, const char* name) {
+  const double number = PyFloat_AsDouble(value.ptr());
+  if (number == -1 && PyErr_Occurred()) wrong_type(value, name, "a real number");
+  return number;
+}
+
+Index whole_number(py::handle value, const char* name) {
+  const Index number = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  if (PyBool_Check(value.ptr()) || (number == -1 && PyErr_Occurred())) {
+    wrong_type(value, name, "an integer");
+  }
+  return number;
+}
+
+bool flag(py::handle value, const char* name) {
+  if (PyBool_Check(value.ptr())) return value.ptr() == Py_True;
+  const double number = PyFloat_AsDouble(value.ptr());
+  if (number != 0 && number != 1) wrong_type(value, name, "True or False");
+  return number == 1;
+}
+
+int thread_limit(py::handle threads) {
+  if (threads.is_none()) return 0;
+  const Index count = whole_number(threads, "threads");
+  if (count < 1) refuse("threads is ", count, "; it must be 1 or more, or None for automatic");
+  return int(std::min<Index>(count, 1024));
+}
+
+Noise noise_model(py::handle noise) {
+  if (PyUnicode_Check(noise.ptr())) {
+    if (PyUnicode_CompareWithASCIIString(noise.ptr(), "white") == 0) return Noise::white;
+    if (PyUnicode_CompareWithASCIIString(noise.ptr(), "ar") == 0) return Noise::autoregressive;
+  }
+  refuse("noise is ", py::repr(noise).cast<std::string>(), "; it must be 'white' or 'ar'");
+}
+
+Options make_options(py::handle rule, py::handle intercept, py::handle forgetting,
+                     py::handle structure) {
+  Options options;
+  if (!rule.is_none()) options.rule = rule.cast<const RuleHandle&>().rule;
+  options.intercept = flag(intercept, "intercept");
+  options.forgetting = real_number(forgetting, "forgetting");
+  if (!structure.is_none()) options.structure = structure.cast<const Structure&>();
+  return options;
+}
+
+py::array new_array(const Extents& extents, bool complex) {
+  const py::dtype type = complex ? py::dtype::of<std::complex<double>>() : py::dtype::of<double>();
+  // pybind11's constructors allocate vectors for the shape and strides, which doubles the cost.
+  auto& numpy = py::detail::npy_api::get();
+  PyObject* array = numpy.PyArray_NewFromDescr_(
+      numpy.PyArray_Type_, type.inc_ref().ptr(), extents.count,
+      reinterpret_cast<const Py_intptr_t*>(extents.values), nullptr, nullptr, 0, nullptr);
+  if (!array) throw py::error_already_set();
+  return py::reinterpret_steal<py::array>(array);
+}
+
+Output::Output(py::handle out, const Extents& extents, bool complex)
+    : array_(out.is_none() ? new_array(extents, complex) : py::reinterpret_borrow<py::array>(out)),
+      complex_(complex) {
+  if (out.is_none()) return;
+  if (!py::isinstance<py::array>(out) ||
+      readable(array_.dtype()) != (complex ? Dtype::c128 : Dtype::f64)) {
+    throw py::type_error(std::string("out must be a NumPy array of ") +
+                         (complex ? "complex128" : "float64"));
+  }
+  if (array_.ndim() != extents.count ||
+      !std::equal(extents.values, extents.values + extents.count, array_.shape())) {
+    refuse("out has shape ", tuple_text(array_.shape(), int(array_.ndim())), "; it must be ",
+           tuple_text(extents.values, extents.count));
+  }
+  if (!array_.writeable()) refuse("out is read-only; pass a writable array");
+}
+
+py::object Output::fill(const double* values) {
+  const py::ssize_t last = array_.ndim() - 1, *shape = array_.shape(), *strides = array_.strides();
+  const py::ssize_t count = shape[last], step = strides[last];
+  for (py::ssize_t i = 0; i < (last ? shape[0] : 1); ++i) {
+    char* to = static_cast<char*>(array_.mutable_data()) + i * strides[0];
+    for (py::ssize_t j = 0; j < count; ++j, to += step) {
+      std::memcpy(to, values++, 8);
+      if (complex_) std::memcpy(to + 8, values++, 8);
+    }
+  }
+  return std::move(array_);
+}
+
+std::unique_lock<std::mutex> lock(std::mutex& mutex) {
+  std::unique_lock held(mutex, std::try_to_lock);
+  if (!held) {
+    const py::gil_scoped_release release;
+    held.lock();
+  }
+  return held;
+}
+
+}  // namespace sparselse::bindings

@@ -1,0 +1,75 @@
+// Methods that loops call, bound straight to CPython's calling convention. At a few hundred
+// nanoseconds of work, pybind11's dispatch and keyword handling would be a third of the call.
+#pragma once
+
+#include <array>
+
+#include "bindings/arguments.hpp"
+
+namespace sparselse::bindings {
+
+template <size_t N>
+struct HotMethod {
+  const char* name;
+  std::array<const char*, N> parameters;
+  size_t required;
+  /// Starts with the signature, in the form that `inspect` reads.
+  const char* doc;
+};
+
+/// Sets the Python exception for the C++ one being handled.
+void raise_current();
+
+template <class T, class... Arguments>
+T& owner_of(py::object (T::*)(Arguments...));
+
+/// Calls the member `function`; arguments that were left out are None. If it returns a null
+/// object because they need converting, calls `self._convert_and_call(name, *arguments)` instead.
+template <const auto& method, auto function>
+PyObject* call_hot(PyObject* self, PyObject* const* given, Py_ssize_t count, PyObject* keywords) {
+  try {
+    constexpr size_t size = method.parameters.size();
+    const auto misuse = [](const std::string& what) {
+      throw py::type_error(std::string(method.name) + "() " + what);
+    };
+    std::array<py::handle, size> arguments;
+    if (size_t(count) > size) misuse("takes at most " + std::to_string(size) + " arguments");
+    std::copy_n(given, count, arguments.begin());
+    for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); ++k) {
+      PyObject* keyword = PyTuple_GET_ITEM(keywords, k);
+      size_t i = size_t(count);
+      while (i < size && PyUnicode_CompareWithASCIIString(keyword, method.parameters[i]) != 0) ++i;
+      if (i == size)
+        misuse("got an unexpected or repeated argument " + std::string(py::str(keyword)));
+      arguments[i] = given[count + k];
+    }
+    for (size_t i = 0; i < size; ++i) {
+      if (arguments[i]) continue;
+      if (i < method.required) misuse(std::string("needs the argument ") + method.parameters[i]);
+      arguments[i] = Py_None;
+    }
+    return std::apply(
+        [&](auto... values) {
+          auto& owner = py::handle(self).cast<decltype(owner_of(function))>();
+          py::object result = (owner.*function)(values...);
+          if (!result) result = py::handle(self).attr("_convert_and_call")(method.name, values...);
+          return result.release().ptr();
+        },
+        arguments);
+  } catch (...) {
+    raise_current();
+    return nullptr;
+  }
+}
+
+template <const auto& method, auto function>
+void bind_hot(py::handle type) {
+  static PyMethodDef definition{
+      method.name,
+      reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_hot<method, function>)),
+      METH_FASTCALL | METH_KEYWORDS, method.doc};
+  type.attr(method.name) = py::reinterpret_steal<py::object>(
+      PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(type.ptr()), &definition));
+}
+
+}  // namespace sparselse::bindings

@@ -1,0 +1,105 @@
+#include "bindings/hot.hpp"
+
+namespace sparselse::bindings {
+namespace {
+
+class SharedSolver {
+ public:
+  explicit SharedSolver(Solver solver) : solver_(std::move(solver)) {}
+
+  py::object solve(py::handle y_, py::handle out) {
+    const Array y(y_);
+    if (!y.plain()) return {};
+    const auto held = lock(mutex_);
+    Solver& solver = choose(y);
+    const Shape& shape = solver.shape();
+    const View values = y.matrix();
+    Output output(out, {outputs(y), shape.columns}, shape.complex);
+    coef_.resize(size_t(values.cols * shape.unknowns()));
+    pending_.resize(size_t(values.cols * shape.parts()));
+    {
+      const Unblock unblock(cost(values));
+      solver.solve(values, coef_.data(), pending_.data());
+    }
+    publish(y, shape);
+    return output.fill(coef_.data());
+  }
+
+  py::tuple records(py::handle y_) {
+    const Array y(y_);
+    const auto held = lock(mutex_);
+    Solver& solver = choose(y);
+    const Shape& shape = solver.shape();
+    const View values = y.matrix();
+    py::array result = new_array({outputs(y), Record::size(shape)});
+    double* data = doubles(result);
+    {
+      const Unblock unblock(cost(values));
+      solver.fit(values, data);
+    }
+    pending_.clear();
+    for (Index k = 0; k < values.cols; ++k, data += Record::size(shape)) {
+      pending_.insert(pending_.end(), data, data + shape.parts());
+    }
+    publish(y, shape);
+    return py::make_tuple(result, shape.complex);
+  }
+
+  py::array intercept() {
+    const auto held = lock(mutex_);
+    py::array result = new_array({latest_outputs_}, latest_complex_);
+    std::copy(intercept_.begin(), intercept_.end(), doubles(result));
+    return result;
+  }
+
+ private:
+  static Index outputs(const Array& y) { return y.ndim() == 2 ? y.extent(1) : -1; }
+  double cost(const View& y) const { return double(y.rows * y.cols * solver_.shape().width()) / 4; }
+
+  Solver& choose(const Array& y) {
+    y.require("y", 1, 2, "(N,) or (N, m)");
+    if (!y.complex() || solver_.shape().complex) return solver_;
+    if (!complex_) complex_.emplace(solver_.as_complex());
+    return *complex_;
+  }
+
+  void publish(const Array& y, const Shape& shape) {
+    intercept_.swap(pending_);
+    latest_outputs_ = outputs(y);
+    latest_complex_ = shape.complex;
+  }
+
+  std::mutex mutex_;
+  Solver solver_;
+  std::optional<Solver> complex_;  // made for the first complex y of a real A
+  std::vector<double> coef_, pending_, intercept_{0};
+  Index latest_outputs_ = -1;
+  bool latest_complex_ = false;
+};
+
+constexpr HotMethod<2> kSolve{"solve", {"y", "out"}, 1, R"(solve($self, y, out=None)
+--
+
+Return the coefficients: (n,) for y of shape (N,), or (m, n) for (N, m).)"};
+
+std::unique_ptr<SharedSolver> make_solver(py::handle A_, py::handle weights_, py::handle rule,
+                                          py::handle intercept, py::handle structure) {
+  const Array A(A_), weights(weights_);
+  A.require("A", 2, 2, "(N, n); reshape a single column with A[:, None]");
+  const Options options = make_options(rule, intercept, py::float_(1.0), structure);
+  const View weight = weights_view(weights, A.extent(0));
+  const Unblock unblock(fold_cost({A.extent(1)}, A.extent(0)));
+  return std::make_unique<SharedSolver>(Solver(A.matrix(), options, weight));
+}
+
+}  // namespace
+
+void bind_solver(py::module_& module) {
+  py::class_<SharedSolver> type(module, "Solver", py::module_local());
+  type.def(py::init(&make_solver))
+      .def("_records", &SharedSolver::records)
+      .def("_intercept", &SharedSolver::intercept);
+  bind_hot<kSolve, &SharedSolver::solve>(type);
+}
+
+}  // namespace sparselse::bindings
