@@ -121,20 +121,21 @@ class CalibratedRule:
             for t, gain in gains.items()
         }
 
-    def prune(self, model):
+    def prune(self, model, spared=None):
         while True:
             strength = self.inside(model, self.p.solve(model))
-            if min(strength.values(), default=2) > 1 and len(strength) <= self.limit:
+            crowded = len(strength) > self.limit
+            strength.pop(spared, None)
+            if not strength or (min(strength.values()) > 1 and not crowded):
                 return model
             model = model - {min(strength, key=strength.get)}
 
     def climb(self, model, pool):
         while model != pool:
-            fit = self.p.solve(model)
-            strength = self.outside(pool - model, fit)
-            new = self.prune(model | {max(strength, key=strength.get)})
-            after = self.p.solve(new)
-            if after.k == fit.k and not after.rss < fit.rss * (1 - 1e-8) - self.rounding:
+            strength = self.outside(pool - model, self.p.solve(model))
+            best = max(strength, key=strength.get)
+            new = self.prune(self.prune(model | {best}, spared=best))
+            if not self.score(new) < self.score(model) - 1e-8:
                 break
             model = new
         return model

@@ -18,7 +18,7 @@ def is_a(value: object, library: str, *classes: str) -> bool:
 
 
 def column_names(value: Any, series_is_row: bool = False) -> Names:
-    """Return the labels of a frame's columns, a series' name, or those of a row held as a series."""
+    """Return a frame's column labels, or a series' name, or its index if it is a row."""
     if type(value) is np.ndarray:
         return None
     if is_a(value, "pandas", "DataFrame"):
@@ -106,7 +106,10 @@ def _from_objects(array: Array, what: str) -> Array:
     for i, item in enumerate(values):
         if not isinstance(item, Number | np.bool_):
             column = f", column {i % array.shape[-1]}," if array.ndim > 1 else ""
-            raise _not_numbers(what + column, type(item).__name__)
+            raise TypeError(
+                f"{what}{column} holds {type(item).__name__}; each entry of this argument must be "
+                "neither a string nor another object, but a number"
+            )
     dtype = complex if any(isinstance(item, complex | np.complex64) for item in values) else float
     return np.array(values, dtype=dtype).reshape(array.shape)
 

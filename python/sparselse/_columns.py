@@ -91,9 +91,10 @@ class Naming:
 
     def __exit__(self, kind: object, error: BaseException | None, _: TracebackType | None) -> None:
         if error is not None and hasattr(error, "entry"):
-            argument, _row, j = error.entry
+            argument, row, j = error.entry
             if names := {"A": self.names, "y": self.output_names}.get(argument):
                 error.args = (str(error).replace(f"column {j}", f"column {j} ({names[j]!r})"),)
+                error.entry = (None, row, j)  # named once, also in nested contexts
 
 
 class Table(Naming):

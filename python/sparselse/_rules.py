@@ -23,6 +23,12 @@ class Rule(Saved):
     def _compile(self, names: Names) -> _core.Rule:
         return self._compiled
 
+    def __str__(self) -> str:
+        """A short form of repr, for labels."""
+        given = {name: value for name, value in self._save().items() if value is not None}
+        shown = (f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in given.items())
+        return f"{type(self).__name__}({', '.join(shown)})"
+
     def _save(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
 

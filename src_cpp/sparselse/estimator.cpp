@@ -17,7 +17,7 @@ void require_samples(const Shape& shape, bool intercept, double samples, Index r
     refuse("too few samples: forgetting leaves an effective ", samples, " of ", rows, " rows, but ",
            need, "; forget more slowly, or add rows");
   }
-  refuse("too few samples: there are ", rows, " usable rows, but ", need,
+  refuse("too few samples: the data has ", rows, " sample(s), but ", need,
          ". Rows of weight 0 do not count, nor all-zero rows without an intercept. Add rows or "
          "remove columns",
          rows > 0 && rows < shape.columns ? "; if A is transposed, pass A.T" : "");

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "sparselse/parallel.hpp"
-#include "sparselse/whiten.hpp"
 
 namespace sparselse {
 
@@ -39,24 +38,35 @@ void Fitter::fit_whitened(const Rows& rows, Record record, int threads) {
                                     (samples - double(shape().columns + options_.intercept)) / 2));
   if (most < 1 || rss <= problem.rounding_floor()) return estimator_.estimate(0, record);
 
-  estimator_.coefficients(problem.full, record[Record::coef], &record[Record::intercept]);
-  Autoregression phi = fit_noise(rows, record[Record::coef], &record[Record::intercept],
-                                 std::sqrt(rss) / triangle_.scale()[problem.target()], most);
-  const Index order = Index(phi.size());
-  if (order == 0) return estimator_.estimate(0, record);
+  // The full fit's residual lacks the noise that unneeded columns absorbed, so the noise is
+  // modelled again from the selected model's, until that makes no difference.
+  double *coef = record[Record::coef], *intercept = &record[Record::intercept];
+  estimator_.coefficients(problem.full, coef, intercept);
+  const double unit = std::sqrt(rss) / triangle_.scale()[problem.target()];
+  Autoregression phi;
+  for (int round = 0; round < kMostWhitenings; ++round) {
+    if (improve_noise_model(rows, coef, intercept, unit, most, phi)) {
+      fit_filtered(Whitened(rows, phi), record, threads);
+    } else if (round == 0) {
+      estimator_.estimate(0, record);
+    } else {
+      return;
+    }
+  }
+}
 
-  const Whitened whitened(rows, std::move(phi));
-  Block block(shape(), block_.capacity(), whitened.slack);
+void Fitter::fit_filtered(const Whitened& rows, Record record, int threads) {
+  Block block(shape(), block_.capacity(), rows.slack);
   triangle_.clear();
-  fold_all(whitened, triangle_, block, threads);
+  fold_all(rows, triangle_, block, threads);
   estimator_.factor(triangle_);
   estimator_.estimate(0, record);
   const auto intercept =
-      std::complex(record[Record::intercept], record[Record::intercept_imag]) / whitened.gain();
+      std::complex(record[Record::intercept], record[Record::intercept_imag]) / rows.gain();
   record[Record::intercept] = intercept.real();
   record[Record::intercept_imag] = intercept.imag();
-  record[Record::intercept_stderr] /= std::abs(whitened.gain());
-  record[Record::noise_order] = double(order);
+  record[Record::intercept_stderr] /= std::abs(rows.gain());
+  record[Record::noise_order] = double(rows.order());
 }
 
 void fit_each(Index count, const std::function<Data(Index)>& problem, const Options& options,

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "sparselse/estimator.hpp"
+#include "sparselse/whiten.hpp"
 
 namespace sparselse {
 
@@ -28,7 +29,10 @@ class Fitter {
   Estimator& estimator() { return estimator_; }
 
  private:
+  static constexpr int kMostWhitenings = 6;
+
   void fit_whitened(const Rows& rows, Record record, int threads);
+  void fit_filtered(const Whitened& rows, Record record, int threads);
 
   Options options_;
   Estimator estimator_;

@@ -31,8 +31,10 @@ std::pair<std::vector<Complex>, Index> autocovariance(const Rows& source, const 
     for (Index part = 0; part < shape.parts(); ++part) {
       Eigen::Map<Eigen::ArrayXd> e(history.row(part).data() + most, size);
       e = column(n + part) - intercept[part];
-      for (Index j = 0; j < n; ++j)
-        e -= column(j ^ part) * (shape.complex && !part && (j & 1) ? -coef[j] : coef[j]);
+      for (Index j = 0; j < n; ++j) {
+        const double factor = real_form_entry(shape, coef, part, j);
+        if (factor != 0) e -= factor * column(j);
+      }
       e /= unit;
       if (block.weighted) e *= weights.sqrt();
       history.row(part).segment(most + size, extent - size).setZero();
@@ -48,29 +50,48 @@ std::pair<std::vector<Complex>, Index> autocovariance(const Rows& source, const 
   return {sums, samples};
 }
 
+// The sum of squares that the filter would leave of a series with the autocovariance r.
+double filtered_energy(const Autoregression& phi, const std::vector<Complex>& r) {
+  const auto tap = [&](size_t k) { return k == 0 ? 1.0 : -phi[k - 1]; };
+  double sum = 0;
+  for (size_t i = 0; i <= phi.size(); ++i) {
+    sum += std::norm(tap(i)) * r[0].real();
+    for (size_t k = 0; k < i; ++k) sum += 2 * (tap(k) * std::conj(tap(i)) * r[i - k]).real();
+  }
+  return sum;
+}
+
 }  // namespace
 
-Autoregression fit_noise(const Rows& source, const double* coef, const double* intercept,
-                         double unit, Index most) {
+bool improve_noise_model(const Rows& source, const double* coef, const double* intercept,
+                         double unit, Index most, Autoregression& phi) {
   const auto [r, samples] = autocovariance(source, coef, intercept, unit, most);
-  const double rows = double(samples * source.shape.parts());
+  const double parts = double(source.shape.parts()), rows = double(samples) * parts;
+  const auto bic = [=](double energy, size_t order) {
+    return rows * std::log(energy) + double(order) * parts * std::log(rows);
+  };
+  double best = bic(filtered_energy(phi, r), phi.size()) - (phi.empty() ? 0 : 2);
+  bool improved = false;
+
   // Levinson's recursion
-  Autoregression phi, best;
-  double variance = r[0].real(), best_score = rows * std::log(variance);
+  Autoregression next, before;
+  double energy = r[0].real();
   for (Index order = 1; order <= most; ++order) {
     Complex reflection = r[order];
-    for (Index k = 1; k < order; ++k) reflection -= phi[k - 1] * r[order - k];
-    reflection /= variance;
-    variance *= 1 - std::norm(reflection);
-    if (!(variance > 0)) break;
-    const Autoregression before = phi;
-    for (Index k = 1; k < order; ++k) phi[k - 1] -= reflection * std::conj(before[order - k - 1]);
-    phi.push_back(reflection);
-    const double score =
-        rows * std::log(variance) + double(order * source.shape.parts()) * std::log(rows);
-    if (score < best_score) best_score = score, best = phi;
+    for (Index k = 1; k < order; ++k) reflection -= next[k - 1] * r[order - k];
+    reflection /= energy;
+    energy *= 1 - std::norm(reflection);
+    if (!(energy > 0)) break;
+    before = next;
+    for (Index k = 1; k < order; ++k) next[k - 1] -= reflection * std::conj(before[order - k - 1]);
+    next.push_back(reflection);
+    if (const double score = bic(energy, next.size()); score < best) {
+      best = score;
+      phi = next;
+      improved = true;
+    }
   }
-  return best;
+  return improved;
 }
 
 Whitened::Whitened(const Rows& source, Autoregression phi)

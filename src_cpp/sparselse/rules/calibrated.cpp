@@ -9,6 +9,9 @@
 namespace sparselse {
 namespace {
 
+// Scores this close count as equal, so that rounding does not decide between equivalent models.
+constexpr double kTie = 1e-8;
+
 // One run of the rule. A model is a Subset together with the Mask of its terms.
 class Selection {
  public:
@@ -66,7 +69,7 @@ class Selection {
   // The weakest of the model's terms, or the strongest of the others. Among terms of one size the
   // gains decide, so the cut is needed once for each run of equal sizes.
   template <bool kMember>
-  Candidate extreme(Subset& model, const Mask& in) const {
+  Candidate extreme(Subset& model, const Mask& in, Index spared = -1) const {
     kMember ? model.score_members() : model.score_others();
     const auto beats = [](double a, double b) { return kMember ? a < b : a > b; };
     const double rss = model.rss();
@@ -81,7 +84,7 @@ class Selection {
       leader = -1;
     };
     for (Index t = 0; t < count_; ++t) {
-      if (bool(in[t]) != kMember || !in_play(t)) continue;
+      if (bool(in[t]) != kMember || !in_play(t) || t == spared) continue;
       if (terms_.size(t) != size) close_run();
       size = terms_.size(t);
       const double own = p_.gain(model, t, kMember);
@@ -103,10 +106,10 @@ class Selection {
     in[term] = 1;
   }
 
-  // Drops the weakest term while it fails. Returns how many went.
-  Index prune(Subset& model, Mask& in) const {
-    for (Index dropped = 0;; ++dropped) {
-      const auto [term, strength] = extreme<true>(model, in);
+  // Drops the weakest term, other than `spared`, while it fails. Returns whether any went.
+  bool prune(Subset& model, Mask& in, Index spared = -1) const {
+    for (bool dropped = false;; dropped = true) {
+      const auto [term, strength] = extreme<true>(model, in, spared);
       if (term < 0 || (strength > 1 && !too_many(in))) return dropped;
       for (Index i = terms_.size(term) - 1; i >= 0; --i) model.drop(terms_.columns(term)[i]);
       in[term] = 0;
@@ -122,23 +125,23 @@ class Selection {
     }
   }
 
-  // Adds the strongest outside term and prunes, until that changes nothing. Returns the score.
+  // Adds the strongest outside term and prunes, while that lowers the score, which it returns.
+  // The new term is pruned last: one that gains little may yet stand in for several others.
   double climb(Subset& model, Mask& in) const {
-    Mask& before = p_.masks[2];
-    for (Index round = 0; round < 4 * count_; ++round) {
-      const Index term = extreme<false>(model, in).term;
-      if (term < 0) break;
-      const double rss = model.rss();
-      const Index columns = model.size();
-      before = in;
-      add(model, in, term);
-      prune(model, in);
-      if (model.size() == columns && !(model.rss() < rss * (1 - 1e-8) - rounding_)) {
-        in = before;
-        return score(rss, in);
+    Mask& next = p_.masks[2];
+    for (double best = score(model.rss(), in);; in = next) {
+      const auto [term, strength] = extreme<false>(model, in);
+      if (term < 0) return best;
+      add(model, next = in, term);
+      if (prune(model, next, term) || too_many(next)) {
+        prune(model, next);
+      } else if (!(strength > 1)) {
+        return best;
       }
+      const double value = score(model.rss(), next);
+      if (!(value < best - kTie)) return best;
+      best = value;
     }
-    return score(model.rss(), in);
   }
 
   // Lower is better.
@@ -198,7 +201,7 @@ class Selection {
     double best = climb(model, p_.chosen);
 
     const auto offer = [&](const Mask& mask, double value) {
-      if (value < best - 1e-9) best = value, p_.chosen = mask;
+      if (value < best - kTie) best = value, p_.chosen = mask;
     };
     p_.refit(model, in = terms_.forced);
     offer(in, climb(model, in));

@@ -1,0 +1,120 @@
+"""Accuracy on public data: `python -m benchmarks.real_data FOLDER`. See docs/accuracy.md."""
+
+import re
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import sparselse as sl
+
+from .designs import Array
+
+# The correct digits that a batch fit must reach.
+NIST = {
+    "Norris": 11.5, "Pontius": 11, "NoInt1": 14, "NoInt2": 14, "Filip": 6.5, "Longley": 10,
+    "Wampler1": 8.5, "Wampler2": 12, "Wampler3": 8.5, "Wampler4": 7, "Wampler5": 5,
+}  # fmt: skip
+
+# Lags, degree, and the free-run RMSE of SysIdentPy's FROLS (least squares, AIC) with them.
+PLANTS = {
+    "furnace": (6, 1, 1.44),
+    "generator": (2, 2, 70.5),
+    "buck": (3, 3, 0.630),
+    "tanks": (4, 2, 0.748),
+    "silverbox": (3, 3, 3.5e-4),
+}
+
+
+def nist(folder: Path, name: str) -> tuple[Array, Array, bool, Array]:
+    """Return A, y, whether there is an intercept, and the certified values."""
+    file = folder / "nist" / f"{name}.dat"
+    certified = dict(re.findall(r"^\s+B(\d+)\s+(\S+)", file.read_text(), re.MULTILINE))
+    table = np.loadtxt(file, skiprows=60)
+    A = (
+        table[:, 1:]
+        if name == "Longley"
+        else table[:, 1:] ** np.arange(1, int(max(certified, key=int)) + 1)
+    )
+    return A, table[:, 0], "0" in certified, np.array(list(certified.values()), float)
+
+
+def digits(fit: sl.Fit, certified: Array) -> float:
+    estimate = np.r_[fit.intercept, fit.coef][-len(certified) :]
+    return float(-np.log10(max(abs(estimate / certified - 1).max(), 1e-15)))
+
+
+class Split(NamedTuple):
+    u: Array
+    y: Array
+    u_test: Array
+    y_test: Array
+
+
+def plant(folder: Path, name: str) -> Split:
+    def read(file: str, *columns: int) -> Array:
+        path = folder / "sysid" / f"{file}.csv"
+        return np.loadtxt(path, delimiter=",", skiprows=1, usecols=columns or None).T
+
+    if name == "buck":
+        return Split(*read("buck_id", 1, 2), *read("buck_valid", 1, 2))
+    if name == "tanks":
+        return Split(*read("cascaded_tanks", 0, 2, 1, 3))
+    if name == "furnace":
+        both, cut = read("gas_furnace"), 200
+    elif name == "generator":
+        both, cut = read("dc_generator_every50")[:, ::10][:, :1000], 500
+    else:
+        both, cut = read("silverbox_rows50000_79999"), 20000
+        both -= both[:, :cut].mean(axis=1, keepdims=True)
+    return Split(*both[:, :cut], *both[:, cut:])
+
+
+def input_lags(name: str, lags: int) -> range:
+    return range(lags) if name == "silverbox" else range(1, lags + 1)
+
+
+def free_run_error(split: Split, name: str, lags: int, degree: int) -> float:
+    model = sl.sysid.identify(split.u, split.y, lags, input_lags(name, lags), degree=degree)
+    simulated = model.simulate(split.u_test, split.y_test[:lags])
+    return float(np.sqrt(np.mean((simulated - split.y_test)[lags:] ** 2)))
+
+
+def tides(folder: Path, trials: int) -> tuple[Array, float]:
+    """Return the amplitudes of M2, K1, O1 and S2 over UTide's, and the mean count of decoys kept."""
+    level = np.loadtxt(folder / "tides" / "honolulu_2010_hourly.txt")[:, 1]
+    file = folder / "tides" / "honolulu_2010_utide_matlab.csv"
+    table = np.genfromtxt(file, delimiter=",", names=True, dtype=None, encoding="utf-8")
+    known = table["freq_cycles_per_hour"]
+    found = sl.spectral.lines(level, known, trend=True)
+    ratio = dict(
+        zip(
+            table["name"][found.support],
+            found.amplitudes / table["amplitude"][found.support],
+            strict=True,
+        )
+    )
+    decoys = np.exp(np.random.default_rng(0).uniform(*np.log([0.0002, 0.33]), (trials, 60)))
+    kept = [
+        sl.spectral.lines(level, np.r_[known, own], trend=True).support[59:].sum() for own in decoys
+    ]
+    return np.array([ratio[name] for name in ("M2", "K1", "O1", "S2")]), float(np.mean(kept))
+
+
+def main(folder: Path) -> None:
+    print("| set | digits | target |\n|---|---|---|")
+    for name, target in NIST.items():
+        A, y, intercept, certified = nist(folder, name)
+        fit = sl.fit(A, y, sl.Threshold(0), intercept=intercept)
+        print(f"| {name} | {digits(fit, certified):.1f} | {target} |")
+    print("\n| plant | lags | degree | free-run RMSE | FROLS | ratio |\n|---|---|---|---|---|---|")
+    for name, (lags, degree, peer) in PLANTS.items():
+        error = free_run_error(plant(folder, name), name, lags, degree)
+        print(f"| {name} | {lags} | {degree} | {error:.3g} | {peer} | {error / peer:.2f} |")
+    ratios, decoys = tides(folder, 40)
+    print(f"\nM2, K1, O1, S2 over UTide's: {ratios.round(3)}; decoys kept: {decoys:.2f} of 60")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,60 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import BASE_A, BASE_Y, K
+from numpy.testing import assert_allclose
+
+import sparselse as sl
+from sparselse import plot
+
+NAMES = [r"$\broken{$", "air", "_hidden", "load"]
+FRAME = pd.DataFrame(BASE_A, columns=NAMES)
+
+
+@pytest.fixture
+def ax():
+    plt.switch_backend("agg")
+    figure, axes = plt.subplots()
+    yield axes
+    figure.canvas.draw()  # fails if a name is read as mathematics
+    plt.close("all")
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_path(ax):
+    path = sl.path(FRAME, BASE_A @ [1, 2, 3, 4])
+    assert plot.path(path, ax) is ax
+    assert legend(ax) == NAMES
+    assert_allclose(ax.lines[2].get_xydata(), np.c_[path.thresholds, path.coef_lp[:, 2]])
+
+
+@pytest.mark.parametrize("rule", [None, sl.Support([0, 2])])
+def test_coefficients(ax, rule):
+    plot.coefficients(sl.fit(FRAME, BASE_Y, rule), ax)
+    assert [label.get_text() for label in ax.get_xticklabels()] == NAMES
+    assert_allclose(ax.containers[1].lines[0].get_xydata(), [[0, 2], [2, -1]])
+
+
+def test_cross_validation(ax):
+    result = sl.cross_validate(FRAME, BASE_Y, [None, sl.Support(NAMES[:1])])
+    assert_allclose(
+        plot.cross_validation(result, ax).lines[0].get_xdata(), result.errors.mean(axis=1)
+    )
+
+
+def test_history(ax):
+    stream = sl.Stream(4, sl.Threshold(0.5))
+    plot.history(stream.run(FRAME, BASE_Y), ax, names=stream.names)
+    assert legend(ax) == NAMES[::2]
+
+
+def test_simulation_and_lines(ax):
+    y = pd.Series(np.cos(0.2 * np.pi * K), name=NAMES[0])
+    plot.simulation(sl.sysid.identify(None, y, 2), None, y, ax)
+    assert_allclose(ax.lines[1].get_ydata(), y, atol=1e-9)
+    new = plot.lines(sl.spectral.lines(y, [0.1, 0.2]))
+    assert_allclose(new.lines[0].get_xydata(), [[0.1, 1]])

@@ -1,0 +1,51 @@
+"""Public data sets, from the folder in SPARSELSE_DATA."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import sparselse as sl
+from benchmarks import real_data
+from benchmarks.designs import lagged
+
+
+@pytest.mark.parametrize(("name", "target"), real_data.NIST.items())
+def test_nist(data, name, target):
+    A, y, intercept, certified = real_data.nist(data, name)
+    everything = sl.Threshold(0)
+    assert real_data.digits(sl.fit(A, y, everything, intercept=intercept), certified) >= target
+    assert (
+        real_data.digits(sl.Solver(A, everything, intercept=intercept).fit(y), certified)
+        >= target - 1
+    )
+    stream = sl.Stream(A.shape[1], everything, intercept=intercept)
+    stream.run(A, y)
+    assert real_data.digits(stream.fit(), certified) >= target - 1
+
+
+def test_gas_furnace_keeps_a_few_terms(data):
+    u, y, _, _ = real_data.plant(data, "furnace")
+    A = np.c_[lagged(y, range(1, 7)), lagged(u, range(1, 7))]
+    assert 3 <= sl.fit(A[6:], y[6:], intercept=True).support.sum() <= 6
+
+
+@pytest.mark.parametrize("name", real_data.PLANTS)
+@pytest.mark.filterwarnings("ignore::sparselse.RankWarning")
+def test_free_run_error_is_near_that_of_frols(data, name):
+    lags, degree, peer = real_data.PLANTS[name]
+    assert real_data.free_run_error(real_data.plant(data, name), name, lags, degree) <= 1.1 * peer
+
+
+@pytest.mark.filterwarnings("ignore::sparselse.RankWarning")  # the generator's input is 0 or 5
+@pytest.mark.parametrize("name", real_data.PLANTS)
+def test_no_simulation_diverges(data, name):
+    split = real_data.plant(data, name)
+    for lags, degree in [(2, 2), (3, 2), (4, 2), (5, 2), (6, 2), (2, 3), (3, 3), (4, 3)]:
+        assert real_data.free_run_error(split, name, lags, degree) < np.ptp(split.y_test)
+
+
+@pytest.mark.filterwarnings("ignore::sparselse.RankWarning")  # decoys crowd the lowest band
+def test_tides(data):
+    ratios, decoys = real_data.tides(data, 10)
+    assert_allclose(ratios, 1, atol=0.06)
+    assert decoys < 1

@@ -1,0 +1,41 @@
+import numpy as np
+import pysindy as ps
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+
+from benchmarks.designs import ODES, monomials, trajectory
+from sparselse.sindy import SparseLSEOptimizer
+
+
+def true_coefficients(name):
+    field, start, _ = ODES[name]
+    states = np.random.default_rng(0).normal(size=(100, len(start)))
+    return np.linalg.lstsq(monomials(states, 3), np.transpose(field(*states.T)))[0].T.round(9)
+
+
+def identified(optimizer, name, step, **options):
+    model = ps.SINDy(optimizer=optimizer, feature_library=ps.PolynomialLibrary(3), **options)
+    return model.fit(trajectory(name, step), t=step)
+
+
+@pytest.mark.parametrize("step", [0.002, 0.01])
+@pytest.mark.parametrize("name", ODES)
+def test_finds_the_true_equations(name, step):
+    model, truth = identified(SparseLSEOptimizer(), name, step), true_coefficients(name)
+    assert_array_equal(model.coefficients() != 0, truth != 0)
+    assert_allclose(model.coefficients(), truth, rtol=0.1)
+    assert model.complexity == np.count_nonzero(truth)
+    assert model.score(trajectory(name, step), t=step) > 0.999
+
+
+def test_inside_an_ensemble():
+    ensemble = ps.EnsembleOptimizer(clone(SparseLSEOptimizer()), bagging=True, n_models=5)
+    found = identified(ensemble, "Lorenz", 0.002).coefficients()
+    assert_array_equal(found != 0, true_coefficients("Lorenz") != 0)
+
+
+def test_samples_without_a_derivative_are_dropped():
+    method = ps.FiniteDifference(drop_endpoints=True)
+    model = identified(SparseLSEOptimizer(), "Lorenz", 0.002, differentiation_method=method)
+    assert_array_equal(model.optimizer.fit_.n_samples, 10_000 - 2)
