@@ -89,6 +89,16 @@ def arx(rng: Generator, rows: int) -> Problem:
     return A[10:], y[10:], sparse(20, {0: 1.5, 1: -0.7, 11: 1, 12: 0.5})
 
 
+def fir_rows(n: int, coloured: bool, steps: int) -> tuple[Array, Array]:
+    """An FIR plant of four taps. The coloured input is AR(2), with a double pole at 0.95."""
+    rng = np.random.default_rng(n)
+    u = signal.lfilter([1], [1, -1.9, 0.9025] if coloured else [1], rng.standard_normal(steps + n))
+    A = lagged(u / u.std(), range(n))[n:]
+    return A, A[:, [0, n // 4, n // 2, n - 2]] @ [1, -0.7, 0.5, 0.3] + 0.1 * rng.standard_normal(
+        steps
+    )
+
+
 def correlated(rng: Generator, rows: int) -> Problem:
     x = sparse(30, {0: 1, 5: -1, 6: 1, 15: 0.7, 25: 0.7})
     return observed(rng, correlated_rows(rng, rows, 30, 0.95), x)

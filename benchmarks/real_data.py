@@ -82,7 +82,7 @@ def free_run_error(split: Split, name: str, lags: int, degree: int) -> float:
 
 
 def tides(folder: Path, trials: int) -> tuple[Array, float]:
-    """Return the amplitudes of M2, K1, O1 and S2 over UTide's, and the mean count of decoys kept."""
+    """Return M2, K1, O1 and S2's amplitudes over UTide's, and the mean count of decoys kept."""
     level = np.loadtxt(folder / "tides" / "honolulu_2010_hourly.txt")[:, 1]
     file = folder / "tides" / "honolulu_2010_utide_matlab.csv"
     table = np.genfromtxt(file, delimiter=",", names=True, dtype=None, encoding="utf-8")

@@ -1,4 +1,4 @@
-"""A stream beside recursive least squares on a plant that changes: `python -m benchmarks.tracking`."""
+"""A stream beside RLS on a plant that changes: `python -m benchmarks.tracking`."""
 
 import numpy as np
 

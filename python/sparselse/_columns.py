@@ -17,7 +17,7 @@ Columns: TypeAlias = Column | Iterable[Column] | Array
 def column_list(columns: Columns, argument: str) -> tuple[Column, ...]:
     """Normalize one column, several, or a boolean mask."""
     items: list[Any] = (
-        [columns] if isinstance(columns, str) or not np.iterable(columns) else list(columns)  # type: ignore[arg-type]
+        [columns] if isinstance(columns, str) or not np.iterable(columns) else list(columns)
     )
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         return tuple(j for j, item in enumerate(items) if item)

@@ -83,7 +83,7 @@ def fit(
     A, y = (data if _is_frame(data) else da.asarray(data) for data in (A, y))
     if A.ndim != 2:
         raise ValueError("A must have two axes, (N, n)")
-    options = {
+    options: dict[str, Any] = {
         "n": [str(name) for name in A.columns] if _is_frame(A) else A.shape[1],
         "rule": rule,
         "forgetting": forgetting,

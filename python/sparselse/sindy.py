@@ -59,7 +59,7 @@ class SparseLSEOptimizer(BaseOptimizer):  # type: ignore[misc]
             if not hasattr(error, "entry"):
                 raise
             # PySINDy's derivatives mark samples that they cannot reach with NaN.
-            whole = ~(np.isnan(library).any(axis=1) | np.isnan(rates).any(axis=1))
+            whole: Any = ~(np.isnan(library).any(axis=1) | np.isnan(rates).any(axis=1))
             weights = None if weights is None else np.broadcast_to(weights, len(whole))[whole]
             self.fit_ = fit(library[whole], rates[whole], rule, weights=weights, **options)
         self.coef_, self.ind_ = self.fit_.coef, self.fit_.support

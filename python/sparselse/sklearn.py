@@ -29,6 +29,10 @@ class SparseLSE(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         fit_: The whole `sparselse.Fit`, or None until there are enough rows.
     """
 
+    coef_: Array
+    support_: Array
+    _stream: Stream
+
     def __init__(
         self,
         rule: Rule | None = None,

@@ -167,7 +167,7 @@ def lines(
         return flags[: count * width].reshape(count, width)[place]
 
     _warn_aliases(given, by_line(fit.aliased))
-    kept = by_line(fit.support).any(axis=1)
+    kept = by_line(fit.support).sum(axis=1) > 0
     amplitudes, phases, amplitude_stderr, phase_stderr = found[:, place[kept]]
     slope = fit.coef[-1].item() if trend else 0.0
     return Lines(

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "sparselse/simd.hpp"
 
@@ -16,9 +15,10 @@ Block::Block(const Shape& shape, Index capacity, Index slack)
 }
 
 Index Block::best_capacity(const Shape& shape) {
-  if (const char* e = std::getenv("ROWS")) return std::atoi(e);
+  // A narrow block stays in the first-level cache, and a wide one in the second.
   const Index width = shape.unknowns() + shape.outputs;
-  const Index rows = std::clamp<Index>(65536 / width, width > 2 * kMaxColumns ? 32 : 128, 384);
+  const Index least = width > 2 * kMaxColumns ? 32 : 128, most = width <= 8 ? 512 : 384;
+  const Index rows = std::clamp(81920 / width, least, most);
   return (rows / shape.parts()) & -16;
 }
 

@@ -70,34 +70,29 @@ class Prefetcher {
 template <int K>
 class Panel {
  public:
-  // Sweep k applies reflector k - 1 to the rest of the panel and takes the products with column k.
+  // Sweep k applies the earlier reflectors to column k alone, and takes its products with all K.
   SPARSELSE_INLINE Panel(double* R, Index r_stride, double* v, Index stride, Index rows,
                          Prefetcher& prefetcher, bool prefetch)
       : v_(v), stride_(stride), rows_(rows) {
-    Vec w[K] = {};
+    Quad w[K];
     unroll<K>([&](auto step) SPARSELSE_INLINE {
       constexpr int k = step;
       const auto run = prefetcher.take(prefetch);
-      Vec partial[4] = {};
+      Vec partial[4] = {}, factor[K];
+      unroll<k>([&](auto l) SPARSELSE_INLINE { factor[l] = splat(w[l][k]); });
       for (Index i = 0; i < rows; i += kLanes) {
         run(i);
         Vec x[K];
-        unroll<K>([&](auto c) SPARSELSE_INLINE {
-          x[c] = held(load(v + c * stride + i));
-          if constexpr (k > 0 && c >= k) store(v + c * stride + i, x[c] -= w[c] * x[k - 1]);
-        });
+        unroll<K>([&](auto c) SPARSELSE_INLINE { x[c] = held(load(v + c * stride + i)); });
+        unroll<k>([&](auto l) SPARSELSE_INLINE { x[k] -= factor[l] * x[l]; });
+        if constexpr (k > 0) store(v + k * stride + i, x[k]);
         unroll<K>([&](auto c) SPARSELSE_INLINE { partial[c] += x[k] * x[c]; });
       }
-      const Quad d = cross_[k] = sums(partial[0], partial[1], partial[2], partial[3]);
-      double* r = R + k * r_stride;
-      const Reflector h = reflectors_[k] = Reflector(r[k], sum(partial[k]));
-      r[k] += h.growth;
-      unroll<K>([&](auto c) SPARSELSE_INLINE {
-        if constexpr (c > k) {
-          w[c] = splat(h.multiple(r[c], d[int(c)]));
-          r[c] = h.updated(r[c], d[int(c)]);
-        }
-      });
+      double* row = R + k * r_stride;
+      reflectors_[k] = Reflector(row[k], sum(partial[k]));
+      row[k] += reflectors_[k].growth;
+      cross_[k] = sums(partial[0], partial[1], partial[2], partial[3]);
+      reflect_row<k, k + 1, K>(row, cross_[k], w);
     });
   }
 
@@ -108,19 +103,7 @@ class Panel {
     const Index stride = stride_, rows = rows_;
     Quad d[K], w[K];
     products<K, C>(v, x, stride, rows, d, prefetcher.take());
-    unroll<K>([&](auto k) SPARSELSE_INLINE {
-      double* row = R + k * r_stride;
-      Quad r{};
-      if constexpr (C == 4) {
-        r = *reinterpret_cast<const LooseQuad*>(row);
-      } else {
-        unroll<C>([&](auto c) SPARSELSE_INLINE { r[int(c)] = row[c]; });
-      }
-      unroll<k>([&](auto l) SPARSELSE_INLINE { d[k] -= cross_[k][int(l)] * w[l]; });
-      w[k] = reflectors_[k].multiple(r, d[k]);
-      r = reflectors_[k].updated(r, d[k]);
-      unroll<C>([&](auto c) SPARSELSE_INLINE { row[c] = r[int(c)]; });
-    });
+    unroll<K>([&](auto k) SPARSELSE_INLINE { reflect_row<k, 0, C>(R + k * r_stride, d[k], w); });
     Vec factor[K][C];
     unroll<K>([&](auto k) SPARSELSE_INLINE {
       unroll<C>([&](auto c) SPARSELSE_INLINE { factor[k][c] = splat(w[k][int(c)]); });
@@ -139,6 +122,22 @@ class Panel {
   }
 
  private:
+  // Updates entries [First, Last) of reflector k's row of R, and sets w[k], the multiples of v_k to
+  // subtract. d holds the products of v_k with those columns as they were before the panel.
+  template <int k, int First, int Last>
+  SPARSELSE_INLINE void reflect_row(double* row, Quad d, Quad (&w)[K]) const {
+    Quad r{};
+    if constexpr (Last - First == 4) {
+      r = *reinterpret_cast<const LooseQuad*>(row);
+    } else {
+      unroll<Last - First>([&](auto c) SPARSELSE_INLINE { r[First + c] = row[First + c]; });
+    }
+    unroll<k>([&](auto l) SPARSELSE_INLINE { d -= cross_[k][int(l)] * w[l]; });
+    w[k] = reflectors_[k].multiple(r, d);
+    r = reflectors_[k].updated(r, d);
+    unroll<Last - First>([&](auto c) SPARSELSE_INLINE { row[First + c] = r[First + c]; });
+  }
+
   const double* v_;
   Index stride_, rows_;
   Reflector reflectors_[K];

@@ -18,7 +18,7 @@ Problem::Problem(const Shape& shape, const Structure& structure, const Indices& 
       threshold(terms.count()),
       resolution_(structure.resolution),
       uncertainty_(Vector::Zero(padded(shape.unknowns()))),
-      norms_(uncertainty_),
+      errors_(uncertainty_),
       lse_(uncertainty_) {}
 
 void Problem::factor(const Triangle& triangle) {
@@ -32,16 +32,17 @@ void Problem::factor(const Triangle& triangle) {
   // A column is known to `tolerance` of its norm before centering.
   const double tolerance = std::max(tolerance_, triangle.counts.precision);
   const double *energy = triangle.energy(), *scale = triangle.scale();
-  double *u = uncertainty_.data(), *norms = norms_.data();
+  double *u = uncertainty_.data(), *errors = errors_.data();
   for (Index j = 0; j < extent; j += kLanes) {
     const simd::Vec norm = simd::root(simd::load(energy + j));
-    simd::store(norms + j, norm);
+    simd::store(errors + j, tolerance_ * norm);
     simd::store(u + j, tolerance * norm);
   }
   if (triangle.intercept() || resolution_ > 0) {
     const double weight = triangle.counts.sum_fv, floor = resolution_ * std::sqrt(weight);
     const double* mean = triangle.mean_high();
     for (Index j = 0; j < n; ++j) {
+      errors[j] += floor * scale[j];
       const double own = mean[j] * scale[j], twin = shape.complex ? mean[j ^ 1] * scale[j] : 0;
       u[j] =
           tolerance * std::sqrt(energy[j] + weight * (own * own + twin * twin)) + floor * scale[j];
@@ -69,11 +70,11 @@ void Problem::load(Index output) {
 }
 
 double Problem::rounding_floor() const {
-  const double *gain = full.gain(), *variance = full.variance(), *norms = norms_.data();
-  const double sum = simd::total(norms_.size(), [=](Index j) {
-    return simd::root(simd::load(gain + j) * simd::load(variance + j)) * simd::load(norms + j);
+  const double *gain = full.gain(), *variance = full.variance(), *errors = errors_.data();
+  const double sum = simd::total(errors_.size(), [=](Index j) {
+    return simd::root(simd::load(gain + j) * simd::load(variance + j)) * simd::load(errors + j);
   });
-  const double delta = tolerance_ * (std::sqrt(triangle_->energy()[target_]) + sum);
+  const double delta = tolerance_ * std::sqrt(triangle_->energy()[target_]) + sum;
   return delta * delta;
 }
 

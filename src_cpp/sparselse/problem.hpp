@@ -61,7 +61,9 @@ class Problem {
  private:
   const Triangle* triangle_ = nullptr;
   double resolution_;
-  Vector uncertainty_, norms_, lse_;
+  // The norm of each column's error, as the rank test and the rounding floor reckon it.
+  Vector uncertainty_, errors_;
+  Vector lse_;
   Index target_ = 0;
   double tolerance_ = 0, spare_ = 0, inverse_output_scale_ = 1;
   bool solved_ = false, aliased_ = false;

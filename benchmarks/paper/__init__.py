@@ -1,0 +1,1 @@
+"""The experiments of Dai and Pelckmans, arXiv:1402.2864: `python -m benchmarks.paper`."""

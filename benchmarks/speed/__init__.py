@@ -1,0 +1,1 @@
+"""Ratios to the fastest peers: `python -m benchmarks.speed`."""

@@ -1,0 +1,119 @@
+"""System identification, line spectra, the adapters, and the paper's rivals."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import dask.array as da
+import numpy as np
+import pysindy
+from sklearn.linear_model import OrthogonalMatchingPursuit
+from sysidentpy.basis_function import Polynomial
+from sysidentpy.model_structure_selection import FROLS
+from sysidentpy.parameter_estimation import LeastSquares
+
+import sparselse as sl
+import sparselse.dask
+from sparselse.sindy import SparseLSEOptimizer
+from sparselse.sklearn import SparseLSE
+
+from .. import designs
+from ..designs import Array
+from ..paper import figures, rivals
+from . import peers
+from .case import Case, Section, call, problem, size
+
+
+def record(samples: int, lags: int, degree: int) -> tuple[Array, Array, int, int]:
+    plant = designs.arx_plant if degree == 1 else designs.narx_plant
+    return *plant(np.random.default_rng(0), samples), lags, degree
+
+
+def identify(u: Array, y: Array, lags: int, degree: int) -> sl.sysid.Model:
+    return sl.sysid.identify(u, y, lags, range(1, lags + 1), degree=degree, threads=1)
+
+
+def frols(u: Array, y: Array, lags: int, degree: int) -> Any:
+    terms = min(15, 2 * lags + 1) if degree == 1 else 15
+    model = FROLS(
+        ylag=lags, xlag=lags, order_selection=True, info_criteria="aic", n_info_values=terms,
+        estimator=LeastSquares(), basis_function=Polynomial(degree),
+    )  # fmt: skip
+    return model.fit(X=u[:, None], y=y[:, None])
+
+
+def simulating(u: Array, y: Array, lags: int, degree: int) -> Callable[[], object]:
+    return partial(identify(u, y, lags, degree).simulate, u, y[:lags])
+
+
+def frols_simulating(u: Array, y: Array, lags: int, degree: int) -> Callable[[], object]:
+    return partial(frols(u, y, lags, degree).predict, X=u[:, None], y=y[:lags, None])
+
+
+def tones(samples: int, count: int) -> tuple[Array, Array]:
+    rng, frequencies = np.random.default_rng(0), np.linspace(0.02, 0.48, count)
+    waves = np.cos(2 * np.pi * np.outer(np.arange(samples), frequencies[::5]) + 1)
+    return 2 * waves.sum(axis=1) + rng.standard_normal(samples), frequencies
+
+
+def numpy_lines(y: Array, frequencies: Array) -> Array:
+    angles = np.outer(np.arange(len(y)), 2 * np.pi * frequencies)
+    return peers.normal_equations(np.hstack([np.cos(angles), np.sin(angles)]), y - y.mean())
+
+
+def library(name: str, step: float) -> tuple[Array, Array]:
+    states = designs.trajectory(name, step)
+    return designs.monomials(states, 3), np.gradient(states, step, axis=0, edge_order=2)
+
+
+def chunked(rows: int, n: int) -> tuple[Any, Any]:
+    return tuple(da.from_array(x, (100_000, n)[: x.ndim]).persist() for x in problem(rows, n))
+
+
+def sections(seed: int) -> list[Section]:
+    records = [(200, 6, 1), (500, 2, 2), (1000, 3, 3), (1000, 4, 2), (20_000, 3, 3)]
+    models = [
+        Case(f"{verb}, N = {samples:,}, {lags} lags, degree {degree}",
+             partial(record, samples, lags, degree), ours, {"FROLS": peer}, target=target)
+        for verb, ours, peer, target in [
+            ("identify", call(identify), call(frols), 20),
+            ("simulate", simulating, frols_simulating, 100),
+        ]
+        for samples, lags, degree in records
+    ]  # fmt: skip
+    spectra = [
+        Case(f"N = {samples:,}, {count} frequencies", partial(tones, samples, count),
+             call(sl.spectral.lines, threads=1), {"normal equations": call(numpy_lines)})
+        for samples, count in [(200, 10), (8760, 60), (200_000, 20)]
+    ]  # fmt: skip
+    omp = {"OMP": call(OrthogonalMatchingPursuit(n_nonzero_coefs=3).fit)}
+    stlsq = {"STLSQ": call(pysindy.STLSQ(alpha=0, unbias=False).fit)}
+    gram = call(lambda A, y: peers.from_gram(*da.compute(A.T @ A, y @ A)))
+    adapters = [
+        *(
+            Case(f"SparseLSE, {size(*shape)}", partial(problem, *shape), call(SparseLSE(threads=1).fit), omp)
+            for shape in [(75, 8), (100_000, 50)]
+        ),
+        *(
+            Case(f"SparseLSEOptimizer, {name}, step {step}", partial(library, name, step),
+                 call(SparseLSEOptimizer(threads=1).fit), stlsq, target=20)
+            for name in designs.ODES
+            for step in (0.002, 0.01)
+        ),
+        Case(f"dask.fit, {size(2 * 10**6, 20)}", partial(chunked, 2 * 10**6, 20), call(sl.dask.fit),
+             {"normal equations in Dask": gram}),
+    ]  # fmt: skip
+    convex = {name: call(rivals.METHODS[name]) for name in rivals.CONVEX}
+    paper = [
+        Case(f"{design.__name__}, N = {rows}",
+             lambda design=design, rows=rows: design(np.random.default_rng(seed), rows)[:2],
+             call(sl.fit), convex)
+        for design, sizes in figures.SIZES.items()
+        for rows in sizes
+    ]  # fmt: skip
+    return [
+        Section("sysid", "system identification", models),
+        Section("lines", "line spectra", spectra),
+        Section("adapters", "adapters", adapters),
+        Section("paper", "fit against the paper's convex rivals", paper, 30),
+    ]
