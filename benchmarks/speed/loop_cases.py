@@ -15,7 +15,7 @@ from ..designs import Array, fir_rows
 from . import peers
 from .case import Case, Entrant, Section, call, problem, size
 
-SOLVES, STEPS = 32, 1024
+SOLVES, STEPS, WARM = 32, 2048, 128
 
 
 def outputs(rows: int, n: int) -> tuple[Array, Array]:
@@ -52,21 +52,28 @@ def each_row(function: Callable[[Any, Any], object], first: Any, second: Any) ->
 def streaming(method: str, **options: Any) -> Entrant:
     def entrant(A: Array, y: Array) -> Callable[[], object]:
         stream = sl.Stream(A.shape[1], **options)
-        stream.update(A, y)
-        if method == "run":
-            return partial(stream.run, A, y)
-        return each_row(getattr(stream, method), A, y.tolist())
+        warm, A, y = (A[:WARM], y[:WARM]), A[WARM:], y[WARM:]
+        feed = each_row(getattr(stream, method), A, y.tolist())
+
+        def run() -> None:
+            # Rows seen twice would make their noise significant, so each run starts anew.
+            stream.reset()
+            stream.update(*warm)
+            stream.run(A, y) if method == "run" else feed()
+
+        return run
 
     return entrant
 
 
 def rls(A: Array, y: Array) -> Callable[[], None]:
-    return each_row(padasip.filters.FilterRLS(A.shape[1], mu=0.99, w="zeros").adapt, y.tolist(), A)
+    adapt = padasip.filters.FilterRLS(A.shape[1], mu=0.99, w="zeros").adapt
+    return each_row(adapt, y[WARM:].tolist(), A[WARM:])
 
 
 def row_qr(A: Array, y: Array) -> Callable[[], None]:
     T = np.eye(A.shape[1] + 1, order="F")
-    rows, fold, panel = list(np.c_[A, y][:, None, :]), lapack.dtpqrt, min(len(T), 8)
+    rows, fold, panel = list(np.c_[A, y][WARM:, None, :]), lapack.dtpqrt, min(len(T), 8)
 
     def run() -> None:
         for row in rows:
@@ -89,7 +96,7 @@ def step_cases(
     return [
         Case(
             f"{method}, {name}, n = {n}",
-            partial(fir_rows, n, coloured, STEPS),
+            partial(fir_rows, n, coloured, WARM + STEPS),
             ours,
             peer,
             None,

@@ -82,11 +82,14 @@ void fit_each(Index count, const std::function<Data(Index)>& problem, const Opti
   run_tasks(tasks, across, [&](Index task, int thread) {
     auto& fitter = fitters[thread];
     if (!fitter) fitter = std::make_unique<Fitter>(shape, options, first.count);
-    for (Index i = task * count / tasks; i < (task + 1) * count / tasks; ++i) {
+    const Index first_problem = task * count / tasks, end = (task + 1) * count / tasks;
+    Data next = problem(first_problem);
+    for (Index i = first_problem; i < end; ++i) {
+      Data data = next;
+      if (i + 1 < end) data.successor = &(next = problem(i + 1));
       const auto place = [&] { return std::string(noun) + " " + std::to_string(i); };
       try {
-        fitter->fit(problem(i), records + i * shape.outputs * Record::size(shape), noise,
-                    threads / across);
+        fitter->fit(data, records + i * shape.outputs * Record::size(shape), noise, threads / across);
       } catch (const BadEntry& bad) {
         throw BadEntry(bad.argument, bad.row, bad.column, bad.value, " (" + place() + ")");
       } catch (const std::invalid_argument& error) {

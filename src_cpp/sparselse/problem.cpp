@@ -12,7 +12,7 @@ Problem::Problem(const Shape& shape, const Structure& structure, const Indices& 
       full(shape.unknowns(), terms.largest),
       kept(shape.unknowns(), terms.largest),
       trial(shape.unknowns(), terms.largest),
-      masks{terms.forced, terms.forced, terms.forced},
+      masks{terms.forced, terms.forced, terms.forced, terms.forced},
       order(terms.forced.size()),
       chosen(terms.forced),
       threshold(terms.count()),

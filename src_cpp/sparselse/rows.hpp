@@ -27,6 +27,8 @@ class Rows {
   Index slack = 0;
   /// As View::precision, for the entries of A.
   double precision = 0;
+  /// The source that will be folded next, if its first rows are worth prefetching.
+  const Rows* successor = nullptr;
 
  protected:
   Rows() = default;

@@ -28,7 +28,7 @@ void Subset::restart(const double* rows, Index stride, Index count) {
   for (Index i = 0; i < count; ++i) simd::copy(rows + i * stride, w(i), width_);
   rows_ = count;
   size_ = reach_ = 0;
-  reflected_ = false;
+  reflected_ = banded_ = false;
   parent_version_ = -1;
   ++version_;
 }
@@ -100,11 +100,12 @@ void Subset::assign(const Subset& parent, const Mask& chosen, const Indices& ter
   load(parent.z_.data(), 1, parent.rss());
 }
 
-void Subset::assign(const Subset& parent) {
+void Subset::assign_for_pruning(const Subset& parent) {
   restart(parent.w(0), width_, parent.size_);
   size_ = reach_ = rows_;
   simd::copy(parent.l(0), l(0), size_ * width_);
-  for (Index i = 0; i < size_; ++i) heights_[members_[i] = parent.members_[i]] = i + 1;
+  members_ = parent.members_;
+  banded_ = std::is_sorted(members(), members() + size_);
   load(parent.z_.data(), 1, parent.rss());
 }
 
@@ -202,8 +203,9 @@ void Subset::drop(Index column) {
     const Index next = members_[i] = members_[i + 1];
     const double a = w(i)[next], b = w(i + 1)[next], squared = a * a + b * b;
     const double inverse = std::sqrt(squared) * (1 / squared), c = a * inverse, s = b * inverse;
-    simd::rotate(c, s, w(i), w(i + 1), width_);
-    simd::rotate(c, s, l(i), l(i + 1), width_);
+    const Index first = banded_ ? next & -kLanes : 0, end = banded_ ? padded(next + 1) : width_;
+    simd::rotate(c, s, w(i) + first, w(i + 1) + first, width_ - first);
+    simd::rotate(c, s, l(i), l(i + 1), end);
     const double z = z_[i];
     z_[i] = c * z + s * z_[i + 1];
     z_[i + 1] = c * z_[i + 1] - s * z;
@@ -240,6 +242,7 @@ void Subset::score(const double* rows, Index first, Index last, double* squares)
   in_groups<4>(0, width / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
     const Index at = strip * kLanes;
     Vec product[count] = {}, square[count] = {};
+    while (banded_ && first < last && members_[first] < at) ++first;
     for (Index i = first; i < last; ++i) {
       unroll<count>([&](auto s) SPARSELSE_INLINE {
         const Vec x = simd::load(rows + i * width + at + s * kLanes);

@@ -29,8 +29,9 @@ class Subset {
   /// Those members of `parent` whose term is in `chosen`, with its right-hand side. If these are
   /// the columns held already, only the right-hand side is transformed.
   void assign(const Subset& parent, const Mask& chosen, const Indices& term_of);
-  /// All members of `parent`, with its right-hand side.
-  void assign(const Subset& parent);
+  /// All members of `parent`, with its right-hand side. Only members may then be dropped or
+  /// scored: the other columns are not kept up to date.
+  void assign_for_pruning(const Subset& parent);
 
   void add(Index column);
   void drop(Index column);
@@ -79,6 +80,7 @@ class Subset {
   Index size_ = 0, rows_ = 0, reach_ = 0;  // rows below reach_ are as at the restart
   double outer_rss_ = 0;                   // of the rows not held
   bool reflected_ = false;
+  bool banded_ = false;  // only members count, and they ascend, so W and L are triangular as stored
   Index version_ = 0, parent_version_ = -1;  // -1: the reflections do not tell how W was made
 };
 

@@ -16,7 +16,7 @@ class Terms {
   const Index* columns(Index term) const { return columns_.data() + starts_[term]; }
   Index size(Index term) const { return sizes_[term]; }
   /// Whether the rule has to decide on the term.
-  bool open(Index term) const { return !forced[term] && sizes_[term] > 0; }
+  bool open(Index term) const { return !forced[term] & (sizes_[term] > 0); }
 
   /// Marks every column but these as aliased.
   void set_independent(const Index* columns, Index count);

@@ -9,12 +9,8 @@
 namespace sparselse {
 namespace {
 
-// A column keeps its scale while its energy stays in this range.
-constexpr double kLowEnergy = 0x1p-200, kHighEnergy = 0x1p200;
 // Below this, a column that forgetting has starved of data is cleared.
 constexpr double kSpentEnergy = 0x1p-400;
-
-bool in_range(double energy) { return (energy >= kLowEnergy) & (energy <= kHighEnergy); }
 
 double flushed(double value, double below) { return std::abs(value) < below ? 0 : value; }
 
@@ -120,11 +116,7 @@ void Triangle::rescale(Index j, double largest) {
   energy()[j] = energy()[j] * factor * factor;
 }
 
-bool Triangle::take_column(Index j, double* x, Index count, double squares) {
-  if (scale()[j] == 1 && in_range(energy()[j] + squares)) {
-    energy()[j] += squares;
-    return true;
-  }
+bool Triangle::take_scaled(Index j, double* x, Index count, double squares) {
   Eigen::Map<Vector> values(x, count);
   if (std::isnan(squares)) return false;
   const double largest = values.cwiseAbs().maxCoeff();
@@ -185,7 +177,11 @@ void Triangle::fold(const Rows& source, Index first, Index last, Block& scratch,
     if (rows <= 0) source.validate(first, count, scratch);
     if (rows < 0) refuse("the data or weights are too large to add up; rescale them");
     scratch.ahead.clear();
-    if (next < last) source.locate(next, std::min(size, last - next), scratch);
+    if (next < last) {
+      source.locate(next, std::min(size, last - next), scratch);
+    } else if (source.successor) {
+      source.successor->locate(0, std::min(size, source.successor->count), scratch);
+    }
     if (rows > 0) reflect(scratch, rows, rows);
   }
 }

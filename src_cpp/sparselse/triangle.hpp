@@ -78,7 +78,11 @@ class Triangle {
 
   /// Scales the `count` new values `x` of column j, first choosing another scale if needed, and
   /// adds them to its energy. `squares` is their sum of squares. False if one is not finite.
-  bool take_column(Index j, double* x, Index count, double squares);
+  bool take_column(Index j, double* x, Index count, double squares) {
+    if (scale()[j] != 1 || !in_range(energy()[j] + squares)) return take_scaled(j, x, count, squares);
+    energy()[j] += squares;
+    return true;
+  }
 
  private:
   // The shares of the held and the new rows in their joint weight.
@@ -86,6 +90,10 @@ class Triangle {
     double held, added;
   };
 
+  // A column keeps its scale while its energy stays in this range.
+  static bool in_range(double energy) { return (energy >= 0x1p-200) & (energy <= 0x1p200); }
+
+  bool take_scaled(Index j, double* x, Index count, double squares);
   double meet(Index time);
   void decay(double root);
   Blend add_counts(const Counts& added, double root);

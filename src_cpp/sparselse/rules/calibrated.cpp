@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <cstring>
 #include <limits>
 
 #include "sparselse/problem.hpp"
@@ -39,6 +41,7 @@ class Selection {
 
   void run() {
     if (p_.report) report_thresholds();
+    admit(0);
     if (terms_.tiers == 1) return select_among(p_.full);
 
     Mask& lowest = p_.masks[0];
@@ -47,7 +50,10 @@ class Selection {
     p_.trial.score_members();
     select_among(p_.trial);
     p_.refit(p_.trial, p_.chosen);
-    for (tier_ = 1; tier_ < terms_.tiers; ++tier_) extend(p_.trial, p_.chosen);
+    for (Index tier = 1; tier < terms_.tiers; ++tier) {
+ admit(tier);
+ extend(p_.trial, p_.chosen);
+}
     prune(p_.trial, p_.chosen);
     p_.refined = true;
   }
@@ -58,12 +64,36 @@ class Selection {
     double strength;  // gain over cut: the term passes if this exceeds 1
   };
 
-  bool in_play(Index t) const { return terms_.open(t) && terms_.tier[t] <= tier_; }
+  bool in_play(Index t) const { return p_.masks[3][t]; }
+
+  // Puts the open terms up to that tier in play.
+  void admit(Index tier) const {
+    int* playing = p_.masks[3].data();
+    for (Index t = 0; t < count_; ++t) playing[t] = terms_.open(t) & (terms_.tier[t] <= tier);
+  }
 
   // What a term of `size` columns must gain in a model that includes it.
   double cut(Index size, Index columns, double rss) const {
     return std::max(floor_, variance_ > 0 ? p_.quantiles.known(size) * variance_
                                           : p_.quantiles.ratio(size, p_.df(columns)) * rss);
+  }
+
+  // The scan of `extreme` where each term is one column. A gain's bits order as it does, so with
+  // the column's number in the lowest ones this is one integer minimum, which vectorizes.
+  template <bool kMember>
+  Index extreme_column(const double* gain, const Mask& in, Index spared) const {
+    constexpr std::int64_t number = 0x1fff, none = std::numeric_limits<std::int64_t>::max();
+    static_assert(kMaxColumns < number);
+    const int *member = in.data(), *playing = p_.masks[3].data();
+    std::int64_t least = none;
+    for (Index t = 0; t < count_; ++t) {
+      std::int64_t bits;
+      std::memcpy(&bits, gain + t, sizeof bits);
+      const std::int64_t key = ((kMember ? bits : none - bits) & ~number) | t;
+      const std::int64_t skip = (member[t] != kMember) | !playing[t] | (t == spared);
+      least = std::min(least, key | (-skip & none));
+    }
+    return least == none ? -1 : least & number;
   }
 
   // The weakest of the model's terms, or the strongest of the others. Among terms of one size the
@@ -83,7 +113,12 @@ class Selection {
       if (best.term < 0 || beats(strength, best.strength)) best = {leader, strength};
       leader = -1;
     };
-    for (Index t = 0; t < count_; ++t) {
+    if (terms_.largest == 1) {
+      size = 1;
+      leader = extreme_column<kMember>(model.gain(), in, spared);
+      if (leader >= 0) gain = model.gain()[leader];
+    }
+    for (Index t = 0; terms_.largest > 1 && t < count_; ++t) {
       if (bool(in[t]) != kMember || !in_play(t) || t == spared) continue;
       if (terms_.size(t) != size) close_run();
       size = terms_.size(t);
@@ -194,7 +229,7 @@ class Selection {
     const double all_rss = all.rss();
     const bool cramped = p_.df(all.size()) + p_.triangle().intercept() < 5;
 
-    if (&all != &model) model.assign(all);
+    if (&all != &model) model.assign_for_pruning(all);
     prune(model, p_.chosen = everything);
     // A fresh factorization: the pruned one carries the rounding errors of all the columns.
     p_.refit(model, p_.chosen);
@@ -225,7 +260,6 @@ class Selection {
   Problem& p_;
   const Terms& terms_;
   const Index count_, limit_;
-  Index tier_ = 0;  // the highest tier in play
   double rounding_, floor_;
   double variance_ = 0;  // of the noise, scaled; 0 if unknown
 };

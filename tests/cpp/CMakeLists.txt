@@ -1,0 +1,10 @@
+foreach(name allocations estimates)
+  add_executable(test_${name} ${name}.cpp)
+  target_link_libraries(test_${name} PRIVATE sparselse::sparselse)
+  target_compile_options(test_${name} PRIVATE ${warnings})
+  add_test(NAME ${name} COMMAND test_${name})
+endforeach()
+
+# Eigen allocates through these; the test replaces operator new itself.
+target_link_options(test_allocations PRIVATE
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
