@@ -11,7 +11,11 @@ stream = regressors.stream(forgetting=0.98)
 u, y, rows = rng.standard_normal(2000), 0.1 * rng.standard_normal(2000), []
 for k in range(2000):
     if k >= 3:
-        y[k] += 1.2 * y[k - 1] - 0.5 * y[k - 2] + u[k - 1] if k < 1000 else 0.6 * y[k - 1] + 0.8 * u[k - 3]
+        y[k] += (
+            1.2 * y[k - 1] - 0.5 * y[k - 2] + u[k - 1]
+            if k < 1000
+            else 0.6 * y[k - 1] + 0.8 * u[k - 3]
+        )
     row = regressors.push(u[k], y[k])
     if row is not None:
         stream.step(row, y[k])

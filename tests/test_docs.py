@@ -34,7 +34,9 @@ def test_examples(name, expected, capsys):
     assert re.search(expected, capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if CODE.search(p.read_text())], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if CODE.search(p.read_text())], ids=lambda p: p.name
+)
 def test_code_in_pages(page):
     exec(compile("\n".join(CODE.findall(page.read_text())), page.name, "exec"), {})
 

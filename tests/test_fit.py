@@ -116,5 +116,7 @@ def test_each_output_is_whitened_by_its_own_filter():
     A, noisy, x = planted(2, 2000, 5)
     Y = np.c_[noisy, A @ x + signal.lfilter([1], [1, -1.2, 0.6], noisy - A @ x), A @ x]
     fit = sl.fit(A, Y * 1e160, noise="ar")
+    with pytest.raises(ValueError, match=r"y has .* row 0, column 2"):
+        sl.fit(A, Y * [1, 1, np.nan], noise="ar")
     assert_array_equal(fit.noise_order, [0, 2, 0])
     assert_array_equal(fit.support, [x != 0] * 3)

@@ -23,7 +23,9 @@ def objects():
     found = {
         "fit": sl.fit(FRAME, np.c_[BASE_Y, 1j * BASE_Y + 1], intercept=True),
         "path": sl.path(FRAME, BASE_Y + 0.3 * BASE_A[:, 1] + 0.2 * BASE_A[:, 3]),
-        "validation": sl.cross_validate(FRAME, BASE_Y, [sl.Threshold([1, 2, 0.5, 1]), sl.Largest(1)]),
+        "validation": sl.cross_validate(
+            FRAME, BASE_Y, [sl.Threshold([1, 2, 0.5, 1]), sl.Largest(1)]
+        ),
         "model": sl.sysid.identify(U, OUT, 1, 2, degree=2),
         "lines": sl.spectral.lines(np.cos(0.2 * np.pi * K + 1) + U / 10, [0.1, 0.2], trend=True),
         "regressors": sl.sysid.Regressors(2, 2),
@@ -40,7 +42,9 @@ def objects():
 
 def behaviour(found):
     fit, model = found["fit"], found["model"]
-    streams = [found[name].run(FRAME.iloc[37:, ::-1], BASE_Y[37:] + 1) for name in ("growing", "window")]
+    streams = [
+        found[name].run(FRAME.iloc[37:, ::-1], BASE_Y[37:] + 1) for name in ("growing", "window")
+    ]
     numbers = [
         *(fit.coef, fit.stderr, fit.intercept, fit.threshold, fit.predict(FRAME.iloc[:, ::-1])),
         *(found["path"].coef, found["validation"].errors, found["lines"].predict(K)),
@@ -51,7 +55,9 @@ def behaviour(found):
 
 @pytest.mark.parametrize("version", [None, *range(1, FORMAT + 1)])
 def test_stored_objects_behave_as_new_ones(version):
-    stored = (FOLDER / f"format-{version}.pickle").read_bytes() if version else pickle.dumps(objects())
+    stored = (
+        (FOLDER / f"format-{version}.pickle").read_bytes() if version else pickle.dumps(objects())
+    )
     assert b"sparselse._" not in stored
     (numbers, labels), expected = behaviour(pickle.loads(stored)), behaviour(objects())
     assert labels == expected[1]

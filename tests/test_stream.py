@@ -41,6 +41,14 @@ def test_every_step_equals_the_batch_fit(window, forgetting, intercept):
             assert not history.coef[k].any()
 
 
+@pytest.mark.parametrize("kind", [int, np.float32, np.int16, np.uint8, np.bool_, np.array, complex])
+def test_any_kind_of_number(kind):
+    stream = sl.Stream(4, intercept=True)
+    for a in A:
+        coef = stream.step(a, kind(a[0] > 0), weight=np.float32(2))
+    assert_coef(coef, [0.5, 0, 0, 0])
+
+
 def test_not_ready():
     stream = filled(slice(4))
     assert (stream.ready, stream.n_samples, stream.predict(A[0])) == (False, 4, 0)

@@ -48,6 +48,8 @@ def test_free_run_and_equation():
         terms = [expected[k - 1], expected[k - 1] * u[k - 1], u[k - 2] ** 2]
         expected[k] = model.intercept + model.coef @ terms
     assert_allclose(model.simulate(u, y[:2]), expected)
+    with pytest.raises(ValueError, match="looks 2 back"):
+        identify(*arx_plant(np.random.default_rng(0), 200), 3, 3).simulate(u, y[:1])
     with pytest.raises(ValueError, match="not linear"):
         model.to_dlti(1)
     exact = identify(None, 2 + (-0.5) ** np.arange(20.0), 1)

@@ -26,7 +26,7 @@ from .report import Report  # noqa: E402
 report = Report()
 options = [
     *("-qx", "--disable-warnings", "-W", "ignore", "--benchmark-quiet", "--benchmark-disable-gc"),
-    *("--benchmark-max-time=0.04", "--benchmark-min-time=0.0003", "--benchmark-min-rounds=2"),
+    *("--benchmark-max-time=0.02", "--benchmark-min-time=0.0003", "--benchmark-min-rounds=2"),
     *("-k", " or ".join(f"[{key}:" for key in arguments.sections)),
 ]
 status = pytest.main([str(Path(__file__).with_name("bench_all.py")), *options], [report])

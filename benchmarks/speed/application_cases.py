@@ -73,44 +73,70 @@ def chunked(rows: int, n: int) -> tuple[Any, Any]:
 def sections(seed: int) -> list[Section]:
     records = [(200, 6, 1), (500, 2, 2), (1000, 3, 3), (1000, 4, 2), (20_000, 3, 3)]
     models = [
-        Case(f"{verb}, N = {samples:,}, {lags} lags, degree {degree}",
-             partial(record, samples, lags, degree), ours, {"FROLS": peer}, target=target)
+        Case(
+            f"{verb}, N = {samples:,}, {lags} lags, degree {degree}",
+            partial(record, samples, lags, degree),
+            ours,
+            {"FROLS": peer},
+            target=target,
+        )
         for verb, ours, peer, target in [
             ("identify", call(identify), call(frols), 20),
             ("simulate", simulating, frols_simulating, 100),
         ]
         for samples, lags, degree in records
-    ]  # fmt: skip
+    ]
     spectra = [
-        Case(f"N = {samples:,}, {count} frequencies", partial(tones, samples, count),
-             call(sl.spectral.lines, threads=1), {"normal equations": call(numpy_lines)})
+        Case(
+            f"N = {samples:,}, {count} frequencies",
+            partial(tones, samples, count),
+            call(sl.spectral.lines, threads=1),
+            {"normal equations": call(numpy_lines)},
+        )
         for samples, count in [(200, 10), (8760, 60), (200_000, 20)]
-    ]  # fmt: skip
+    ]
     omp = {"OMP": call(OrthogonalMatchingPursuit(n_nonzero_coefs=3).fit)}
     stlsq = {"STLSQ": call(pysindy.STLSQ(alpha=0, unbias=False).fit)}
     gram = call(lambda A, y: peers.from_gram(*da.compute(A.T @ A, y @ A)))
     adapters = [
         *(
-            Case(f"SparseLSE, {size(*shape)}", partial(problem, *shape), call(SparseLSE(threads=1).fit), omp)
+            Case(
+                f"SparseLSE, {size(*shape)}",
+                partial(problem, *shape),
+                call(SparseLSE(threads=1).fit),
+                omp,
+            )
             for shape in [(75, 8), (100_000, 50)]
         ),
         *(
-            Case(f"SparseLSEOptimizer, {name}, step {step}", partial(library, name, step),
-                 call(SparseLSEOptimizer(threads=1).fit), stlsq, target=20)
+            Case(
+                f"SparseLSEOptimizer, {name}, step {step}",
+                partial(library, name, step),
+                call(SparseLSEOptimizer(threads=1).fit),
+                stlsq,
+                target=20,
+            )
             for name in designs.ODES
             for step in (0.002, 0.01)
         ),
-        Case(f"dask.fit, {size(2 * 10**6, 20)}", partial(chunked, 2 * 10**6, 20), call(sl.dask.fit),
-             {"normal equations in Dask": gram}),
-    ]  # fmt: skip
+        Case(
+            f"dask.fit, {size(2 * 10**6, 20)}",
+            partial(chunked, 2 * 10**6, 20),
+            call(sl.dask.fit),
+            {"normal equations in Dask": gram},
+        ),
+    ]
     convex = {name: call(rivals.METHODS[name]) for name in rivals.CONVEX}
     paper = [
-        Case(f"{design.__name__}, N = {rows}",
-             lambda design=design, rows=rows: design(np.random.default_rng(seed), rows)[:2],
-             call(sl.fit), convex)
+        Case(
+            f"{design.__name__}, N = {rows}",
+            lambda design=design, rows=rows: design(np.random.default_rng(seed), rows)[:2],
+            call(sl.fit),
+            convex,
+        )
         for design, sizes in figures.SIZES.items()
         for rows in sizes
-    ]  # fmt: skip
+    ]
     return [
         Section("sysid", "system identification", models),
         Section("lines", "line spectra", spectra),

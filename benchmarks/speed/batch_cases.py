@@ -140,46 +140,74 @@ def sections(seed: int) -> list[Section]:
     paper = {"DaiPelckmans": call(sl.fit, sl.DaiPelckmans(), threads=1)}
     return [
         Section(
-            "lapack", "fit against the best LAPACK QR route",
+            "lapack",
+            "fit against the best LAPACK QR route",
             shaped(SHAPES + drawn, FIT, {"LAPACK QR": peers.best_lapack_qr}, call(reference.fit)),
-            2, 3.5,
+            2,
+            3.5,
         ),
         Section(
-            "lstsq", "fit against NumPy's lstsq twice",
-            shaped(SHAPES, FIT, {"lstsq twice": call(peers.lstsq_twice)}), mean=10,
+            "lstsq",
+            "fit against NumPy's lstsq twice",
+            shaped(SHAPES, FIT, {"lstsq twice": call(peers.lstsq_twice)}),
+            mean=10,
         ),
         Section(
-            "normal", "fit against normal equations, all cores",
+            "normal",
+            "fit against normal equations, all cores",
             shaped(both_orders, call(sl.fit), NORMAL)
-            + [Case(size(*s) + ", Fortran", partial(fortran, *s), call(sl.fit), NORMAL) for s in both_orders],
-            1, 2, threads=None,
+            + [
+                Case(size(*s) + ", Fortran", partial(fortran, *s), call(sl.fit), NORMAL)
+                for s in both_orders
+            ],
+            1,
+            2,
+            threads=None,
         ),
         Section(
-            "threads", "two threads against one",
-            shaped(SHAPES[4:], call(sl.fit, threads=2), {"one thread": FIT}), 1.7,
+            "threads",
+            "two threads against one",
+            shaped(SHAPES[4:], call(sl.fit, threads=2), {"one thread": FIT}),
+            1.7,
         ),
         Section("selectors", "fit against other selection libraries", rivals, 2),
         Section(
-            "options", "fit with each rule, option and container",
+            "options",
+            "fit with each rule, option and container",
             [case for shape in SMALL_AND_LARGE for case in option_cases(*shape)],
         ),
         Section("inputs", "cost over plain C-ordered float64", input_cases(), 1.3, cost=True),
         Section("limit", "cost over the machine's limit", limit_cases(), 1 / 0.65, cost=True),
         Section(
-            "search", "cost of the search over DaiPelckmans",
-            [Case(size(10 * n, n), partial(problem, 10 * n, n, 0.998), FIT, paper) for n in (100, 300)],
-            3, cost=True,
+            "search",
+            "cost of the search over DaiPelckmans",
+            [
+                Case(size(10 * n, n), partial(problem, 10 * n, n, 0.998), FIT, paper)
+                for n in (100, 300)
+            ],
+            3,
+            cost=True,
         ),
         Section(
-            "rows", "cost of 10 times the rows",
-            shaped([(10**7, 10), (2 * 10**6, 50)], FIT, fewer), 12, cost=True,
+            "rows",
+            "cost of 10 times the rows",
+            shaped([(10**7, 10), (2 * 10**6, 50)], FIT, fewer),
+            12,
+            cost=True,
         ),
         Section(
-            "paths", "cost over one fit, 100,000 x 50",
+            "paths",
+            "cost over one fit, 100,000 x 50",
             [
                 Case("path", big, call(sl.path, threads=1), single, target=1.2),
-                Case("5 folds, 20 rules", big, call(sl.cross_validate, twenty, threads=1), single, target=1.5),
+                Case(
+                    "5 folds, 20 rules",
+                    big,
+                    call(sl.cross_validate, twenty, threads=1),
+                    single,
+                    target=1.5,
+                ),
             ],
             cost=True,
         ),
-    ]  # fmt: skip
+    ]

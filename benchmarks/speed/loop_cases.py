@@ -127,12 +127,20 @@ def sections(seed: int) -> list[Section]:
         case
         for shape in [(75, 8), (10_000, 50)]
         for case in (
-            Case(f"set-up, {size(*shape)}", partial(problem, *shape), lambda A, y: partial(sl.Solver, A),
-                 {"cached NumPy": lambda A, y: partial(peers.CachedSolver, A)}),
-            Case(f"{SOLVES} outputs, {size(*shape)}", partial(outputs, *shape),
-                 lambda A, Y: partial(sl.Solver(A).solve, Y), matrix),
+            Case(
+                f"set-up, {size(*shape)}",
+                partial(problem, *shape),
+                lambda A, y: partial(sl.Solver, A),
+                {"cached NumPy": lambda A, y: partial(peers.CachedSolver, A)},
+            ),
+            Case(
+                f"{SOLVES} outputs, {size(*shape)}",
+                partial(outputs, *shape),
+                lambda A, Y: partial(sl.Solver(A).solve, Y),
+                matrix,
+            ),
         )
-    ]  # fmt: skip
+    ]
     steps = [
         *step_cases("step", "growing", (8, 3, 1.5)),
         *step_cases("step", "forgetting", (8, 3, 1.5), forgetting=0.99),

@@ -1,7 +1,9 @@
 """Data as users hold it, turned into arrays that the core reads. Nothing is copied needlessly."""
 
 import sys
+from functools import cache
 from numbers import Number
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,11 +12,18 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 Names: TypeAlias = tuple[str, ...] | None
 
+_FLOAT64 = np.dtype(np.float64)
+
 
 def is_a(value: object, library: str, *classes: str) -> bool:
     """Test for a class of an optional library, without importing it."""
     module = sys.modules.get(library)
-    return module is not None and any(isinstance(value, getattr(module, c)) for c in classes)
+    return module is not None and isinstance(value, _classes(module, classes))
+
+
+@cache
+def _classes(module: ModuleType, names: tuple[str, ...]) -> tuple[type, ...]:
+    return tuple(getattr(module, name) for name in names)
 
 
 def column_names(value: Any, series_is_row: bool = False) -> Names:
@@ -33,7 +42,8 @@ def column_names(value: Any, series_is_row: bool = False) -> Names:
 
 
 def row_index(value: Any) -> Any:
-    return value.index if is_a(value, "pandas", "DataFrame", "Series") else None
+    plain = value is None or type(value) is np.ndarray
+    return value.index if not plain and is_a(value, "pandas", "DataFrame", "Series") else None
 
 
 def require_aligned(**indexes: Any) -> None:
@@ -50,7 +60,10 @@ def require_aligned(**indexes: Any) -> None:
 
 def as_array(value: Any, argument: str) -> Array:
     """Return a plain numeric ndarray in which missing values are NaN."""
-    if type(value) is not np.ndarray:
+    if type(value) is np.ndarray:
+        if value.dtype is _FLOAT64:
+            return value
+    else:
         if is_a(value, "pandas", "DataFrame", "Series"):
             value = _from_pandas(value, argument)
         elif is_a(value, "polars", "DataFrame", "Series"):

@@ -7,6 +7,7 @@ from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._arrays import column_names
 from ._columns import Columns, Table, structure
 from ._fit import Fit
 from ._rules import Rule, compiled
@@ -46,16 +47,19 @@ def fit(
     Warns:
         RankWarning: If a column depends on earlier ones.
     """
+    names = None if type(A) is ndarray else column_names(A)
+    native = None if rule is None else compiled(rule, names)
+    single = keep is _NONE and groups is None and tiers is None
+    terms = None if single else structure(names, keep, groups, tiers)
+
     # Plain arrays skip the conversions, which would cost more than a small fit does.
-    if type(A) is ndarray and keep is _NONE and groups is None and tiers is None:
-        native = None if rule is None else compiled(rule, None)
-        found = _core.fit(A, y, weights, native, intercept, forgetting, None, noise, threads)
+    if type(A) is ndarray:
+        found = _core.fit(A, y, weights, native, intercept, forgetting, terms, noise, threads)
         if found:
             result = Fit(found[0], found[1], None, None, A.ndim == 3)
             return result._warned() if found[2] else result
 
-    table = Table(A, y, weights)
-    native, terms = compiled(rule, table.names), structure(table.names, keep, groups, tiers)
+    table = Table(A, y, weights, names)
     with table:
         found = _core.fit(*table.arrays, native, intercept, forgetting, terms, noise, threads)
     assert found

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from types import TracebackType
 from typing import Any, TypeAlias
 
@@ -14,12 +15,17 @@ Column: TypeAlias = int | str
 Columns: TypeAlias = Column | Iterable[Column] | Array
 
 
+def _items(values: Any) -> Any:
+    return values.tolist() if type(values) is np.ndarray else values
+
+
 def column_list(columns: Columns, argument: str) -> tuple[Column, ...]:
     """Normalize one column, several, or a boolean mask."""
-    items: list[Any] = (
-        [columns] if isinstance(columns, str) or not np.iterable(columns) else list(columns)
-    )
-    if items and all(isinstance(item, bool | np.bool_) for item in items):
+    given = _items(columns)
+    items = (given,) if isinstance(given, str) or not np.iterable(given) else tuple(given)
+    if set(map(type, items)) <= {int, str}:
+        return items
+    if all(isinstance(item, bool | np.bool_) for item in items):
         return tuple(j for j, item in enumerate(items) if item)
     try:
         return tuple(str(c) if isinstance(c, str) else operator.index(c) for c in items)
@@ -28,40 +34,48 @@ def column_list(columns: Columns, argument: str) -> tuple[Column, ...]:
 
 
 def positions(columns: Iterable[Column], names: Names, argument: str) -> list[int]:
-    def position(column: Column) -> int:
-        if not isinstance(column, str):
-            return column
-        if names is None:
-            raise ValueError(
-                f"{argument} names the column {column!r}, but the data has no column names; "
-                "pass a data frame, or column numbers"
-            )
-        if names.count(column) != 1:
-            problem = "several columns have that name" if column in names else "there is none"
-            raise ValueError(f"{argument} names the column {column!r}, but {problem} in {names}")
-        return names.index(column)
+    return [_position(c, names, argument) if isinstance(c, str) else c for c in columns]
 
-    return [position(column) for column in columns]
+
+def _position(column: str, names: Names, argument: str) -> int:
+    if names is None:
+        raise ValueError(
+            f"{argument} names the column {column!r}, but the data has no column names; "
+            "pass a data frame, or column numbers"
+        )
+    if names.count(column) != 1:
+        problem = "several columns have that name" if column in names else "there is none"
+        raise ValueError(f"{argument} names the column {column!r}, but {problem} in {names}")
+    return names.index(column)
 
 
 def structure(
     names: Names, keep: Columns, groups: Iterable[Hashable] | None, tiers: Iterable[int] | None
 ) -> _core.Structure | None:
-    kept = positions(column_list(keep, "keep"), names, "keep")
-    if not kept and groups is None and tiers is None:
+    if type(keep) is tuple and not keep and groups is None and tiers is None:
         return None
-    numbers: dict[Hashable, int] = {}
+    kept = tuple(positions(column_list(keep, "keep"), names, "keep"))
     try:
-        labels = [] if groups is None else [numbers.setdefault(g, len(numbers)) for g in groups]
+        labels = None if groups is None else tuple(_items(groups))
+        hash(labels)
     except TypeError:
         raise TypeError("groups must hold one label, such as a number, for each column") from None
     try:
-        levels = [] if tiers is None else [operator.index(tier) for tier in tiers]
+        levels = None if tiers is None else tuple(map(operator.index, _items(tiers)))
     except TypeError:
         raise TypeError("tiers must hold one integer for each column") from None
-    if (groups is not None and not labels) or (tiers is not None and not levels):
+    return _compiled(kept, labels, levels)
+
+
+@lru_cache(maxsize=32)
+def _compiled(
+    keep: tuple[int, ...], groups: tuple[Hashable, ...] | None, tiers: tuple[int, ...] | None
+) -> _core.Structure:
+    if groups == () or tiers == ():
         raise ValueError("groups and tiers need an entry for each column, and cannot be empty")
-    return _core.Structure(kept, labels, levels)
+    numbers: dict[Hashable, int] = {}
+    labels = [numbers.setdefault(label, len(numbers)) for label in groups or ()]
+    return _core.Structure(keep, labels, tiers or ())
 
 
 def matched(value: Any, argument: str, names: Names) -> Array:
@@ -100,8 +114,8 @@ class Naming:
 class Table(Naming):
     """A, y and weights as arrays, with the names that they came with."""
 
-    def __init__(self, A: Any, y: Any, weights: Any) -> None:
-        super().__init__(column_names(A), column_names(y))
+    def __init__(self, A: Any, y: Any, weights: Any, names: Names = None) -> None:
+        super().__init__(names or column_names(A), column_names(y))
         require_aligned(A=row_index(A), y=row_index(y), weights=row_index(weights))
         self.arrays = (
             as_array(A, "A"),

@@ -81,7 +81,7 @@ class Stream(Saved, _core.Stream):
         _core.Stream.__init__(
             self, count, n_outputs, window, threads, native, intercept, forgetting, terms
         )
-        self._unnamed = unnamed
+        self._set_unnamed(unnamed)
 
     @property
     def intercept(self) -> Any:
@@ -108,6 +108,10 @@ class Stream(Saved, _core.Stream):
                 raise ValueError(f"cannot merge streams whose columns differ: {own} and {others}")
         self._named_call("_merge", other.names, other.output_names, other)
 
+    def _set_unnamed(self, unnamed: bool) -> None:
+        self._unnamed = unnamed
+        self._await_names(unnamed)
+
     def _selection(self, names: Names) -> tuple[_core.Rule, _core.Structure | None]:
         keep, groups, tiers = (self._options[key] for key in ("keep", "groups", "tiers"))
         return compiled(self._options["rule"], names), structure(names, keep, groups, tiers)
@@ -133,12 +137,12 @@ class Stream(Saved, _core.Stream):
         names, outputs, unnamed = self.names or names, self.output_names or outputs, self._unnamed
         if unnamed:
             self._configure(*self._selection(names))
-            self._unnamed = False
+            self._set_unnamed(False)
         try:
             with Naming(names, outputs):
                 result = getattr(_core.Stream, method)(self, *arguments)
         except BaseException:
-            self._unnamed = unnamed
+            self._set_unnamed(unnamed)
             raise
         self.names, self.output_names = names, outputs
         return result

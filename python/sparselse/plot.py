@@ -41,7 +41,8 @@ def _curves(ax: Axes, x: Array, columns: Array, names: Sequence[str]) -> None:
         curve.set_label(name)
     size = abs(columns).sum(axis=0)
     shown = sorted(j for j in np.argsort(-size)[:_MOST_LEGEND_ENTRIES] if size[j])
-    legend = ax.legend([curves[j] for j in shown], [""] * len(shown), fontsize="small")
+    handles = [curves[j] for j in shown]
+    legend = ax.legend(handles, [""] * len(shown), loc="upper left", bbox_to_anchor=(1, 1))
     for text, j in zip(legend.get_texts(), shown, strict=True):
         text.set(text=names[j], parse_math=False, usetex=False)
 

@@ -11,6 +11,13 @@ PyTypeObject* ndarray_type() {
   return type;
 }
 
+// Such as the float32 that indexing an array gives.
+bool is_numpy_real(py::handle object) {
+  const std::string_view name = Py_TYPE(object.ptr())->tp_name;
+  const auto starts = [&](std::string_view start) { return name.substr(0, start.size()) == start; };
+  return starts("numpy.float") || starts("numpy.int") || starts("numpy.uint");
+}
+
 std::optional<Dtype> readable(const py::dtype& type) {
   if (type.byteorder() != '=' && type.byteorder() != '|') return {};
   const auto sized = [size = type.itemsize()](std::initializer_list<Dtype> types, int smallest) {
@@ -56,10 +63,15 @@ Array::Array(py::handle object) {
     shape_ = array.shape();
     strides_ = array.strides();
   } else if (PyFloat_Check(object.ptr())) {
-    scalar_ = PyFloat_AS_DOUBLE(object.ptr());
+    scalar_.real = PyFloat_AS_DOUBLE(object.ptr());
     data_ = reinterpret_cast<const char*>(&scalar_);
-  } else {
-    plain_ = object.is_none();
+  } else if (!object.is_none()) {
+    if (PyComplex_Check(object.ptr())) dtype_ = Dtype::c128;
+    plain_ = complex() || PyLong_Check(object.ptr()) || is_numpy_real(object);
+    if (!plain_) return;
+    scalar_ = PyComplex_AsCComplex(object.ptr());
+    if (PyErr_Occurred()) throw py::error_already_set();
+    data_ = reinterpret_cast<const char*>(&scalar_);
   }
 }
 

@@ -17,7 +17,7 @@ namespace sparselse::bindings {
 
 namespace py = pybind11;
 
-/// A borrowed look at None, a float, or an ndarray that the core can read as it is.
+/// A borrowed look at None, a number, or an ndarray that the core can read as it is.
 class Array {
  public:
   explicit Array(py::handle object);
@@ -43,7 +43,7 @@ class Array {
   Dtype dtype_ = Dtype::f64;
   const char* data_ = nullptr;
   const py::ssize_t *shape_ = nullptr, *strides_ = nullptr;
-  double scalar_ = 0;
+  Py_complex scalar_{};
 };
 
 struct RuleHandle {
@@ -105,6 +105,24 @@ class Unblock {
 
 /// Locks an object's mutex. It waits without the GIL, which the holder may need to finish.
 std::unique_lock<std::mutex> lock(std::mutex& mutex);
+
+/// The C++ object of `self`. One whose __init__ failed can still be reached, from a traceback.
+template <class T>
+T& initialized(py::handle self) {
+  static const py::detail::type_info* type = py::detail::get_type_info(typeid(T));
+  if (!PyObject_TypeCheck(self.ptr(), type->type)) throw py::type_error("self has the wrong type");
+  const auto held = reinterpret_cast<py::detail::instance*>(self.ptr())->get_value_and_holder(type);
+  if (!held.holder_constructed()) throw py::type_error("this object is not initialized");
+  return *held.template value_ptr<T>();
+}
+
+/// A member function as a method that goes through `initialized`.
+template <class T, class Result, class... Arguments>
+auto method(Result (T::*function)(Arguments...)) {
+  return [function](py::handle self, Arguments... arguments) {
+    return (initialized<T>(self).*function)(std::forward<Arguments>(arguments)...);
+  };
+}
 
 void bind_rules(py::module_& module);
 void bind_batch(py::module_& module);

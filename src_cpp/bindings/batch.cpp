@@ -47,6 +47,9 @@ py::object fit(py::handle A_, py::handle y_, py::handle weights_, py::handle rul
   {
     const Unblock unblock(fold_cost(shape, stack * first.count));
     if (noise != Noise::white && m > 1) {
+      // Taken one at a time, the outputs lose their column numbers, which an error should give.
+      Block block({1, m, shape.complex}, 64);
+      if (!axis) Data(first.A.middle_cols(0, 1), first.y).validate(0, first.count, block);
       fit_each(
           stack * m, [&](Index i) { return problem(i / m).output(i % m); }, options, records, noise,
           threads, "output");

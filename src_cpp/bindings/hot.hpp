@@ -21,16 +21,16 @@ struct HotMethod {
 void raise_current();
 
 template <class T, class... Arguments>
-T& owner_of(py::object (T::*)(Arguments...));
+T owner_of(py::object (T::*)(Arguments...));
 
 /// Calls the member `function`; arguments that were left out are None. If it returns a null
 /// object because they need converting, calls `self._convert_and_call(name, *arguments)` instead.
-template <const auto& method, auto function>
+template <const auto& hot, auto function>
 PyObject* call_hot(PyObject* self, PyObject* const* given, Py_ssize_t count, PyObject* keywords) {
   try {
-    constexpr size_t size = method.parameters.size();
+    constexpr size_t size = hot.parameters.size();
     const auto misuse = [](const std::string& what) {
-      throw py::type_error(std::string(method.name) + "() " + what);
+      throw py::type_error(std::string(hot.name) + "() " + what);
     };
     std::array<py::handle, size> arguments;
     if (size_t(count) > size) misuse("takes at most " + std::to_string(size) + " arguments");
@@ -38,21 +38,21 @@ PyObject* call_hot(PyObject* self, PyObject* const* given, Py_ssize_t count, PyO
     for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); ++k) {
       PyObject* keyword = PyTuple_GET_ITEM(keywords, k);
       size_t i = size_t(count);
-      while (i < size && PyUnicode_CompareWithASCIIString(keyword, method.parameters[i]) != 0) ++i;
+      while (i < size && PyUnicode_CompareWithASCIIString(keyword, hot.parameters[i]) != 0) ++i;
       if (i == size)
         misuse("got an unexpected or repeated argument " + std::string(py::str(keyword)));
       arguments[i] = given[count + k];
     }
     for (size_t i = 0; i < size; ++i) {
       if (arguments[i]) continue;
-      if (i < method.required) misuse(std::string("needs the argument ") + method.parameters[i]);
+      if (i < hot.required) misuse(std::string("needs the argument ") + hot.parameters[i]);
       arguments[i] = Py_None;
     }
     return std::apply(
         [&](auto... values) {
-          auto& owner = py::handle(self).cast<decltype(owner_of(function))>();
+          auto& owner = initialized<decltype(owner_of(function))>(self);
           py::object result = (owner.*function)(values...);
-          if (!result) result = py::handle(self).attr("_convert_and_call")(method.name, values...);
+          if (!result) result = py::handle(self).attr("_convert_and_call")(hot.name, values...);
           return result.release().ptr();
         },
         arguments);
@@ -62,13 +62,13 @@ PyObject* call_hot(PyObject* self, PyObject* const* given, Py_ssize_t count, PyO
   }
 }
 
-template <const auto& method, auto function>
+template <const auto& hot, auto function>
 void bind_hot(py::handle type) {
   static PyMethodDef definition{
-      method.name,
-      reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_hot<method, function>)),
-      METH_FASTCALL | METH_KEYWORDS, method.doc};
-  type.attr(method.name) = py::reinterpret_steal<py::object>(
+      hot.name,
+      reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_hot<hot, function>)),
+      METH_FASTCALL | METH_KEYWORDS, hot.doc};
+  type.attr(hot.name) = py::reinterpret_steal<py::object>(
       PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(type.ptr()), &definition));
 }
 

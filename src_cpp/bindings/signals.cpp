@@ -89,8 +89,8 @@ void bind_narx(py::module_& module) {
       });
 
   py::class_<Live> live(module, "LiveRegressors", py::module_local());
-  live.def(py::init<const Monomials&>()).def("_recent", [](const Live& self) {
-    return Matrix(self.recent());
+  live.def(py::init<const Monomials&>()).def("_recent", [](py::handle self) {
+    return Matrix(initialized<Live>(self).recent());
   });
   bind_hot<kPush, &Live::push>(live);
 }

@@ -97,8 +97,8 @@ std::unique_ptr<SharedSolver> make_solver(py::handle A_, py::handle weights_, py
 void bind_solver(py::module_& module) {
   py::class_<SharedSolver> type(module, "Solver", py::module_local());
   type.def(py::init(&make_solver))
-      .def("_records", &SharedSolver::records)
-      .def("_intercept", &SharedSolver::intercept);
+      .def("_records", method(&SharedSolver::records))
+      .def("_intercept", method(&SharedSolver::intercept));
   bind_hot<kSolve, &SharedSolver::solve>(type);
 }
 

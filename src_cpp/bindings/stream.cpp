@@ -36,7 +36,7 @@ class SharedStream {
 
   py::object update(py::handle a, py::handle y, py::handle weights) {
     const Batch batch(a, y, weights);
-    if (!batch.plain() || unnamed) return {};
+    if (!batch.plain() || unnamed_) return {};
     const View A = batch.A(), Y = batch.Y(), W = batch.W();
     with(batch.complex(), [&](Stream& stream) {
       const Unblock unblock(fold_cost(stream.shape(), A.rows));
@@ -47,7 +47,7 @@ class SharedStream {
 
   py::object step(py::handle a, py::handle y, py::handle out, py::handle weight) {
     const Batch batch(a, y, weight);
-    if (!batch.plain() || unnamed) return {};
+    if (!batch.plain() || unnamed_) return {};
     const View A = batch.A(), Y = batch.Y(), W = batch.W();
     if (A.rows != 1) refuse("step takes one row, not ", A.rows, "; use run or update for a block");
     py::object result;
@@ -164,8 +164,8 @@ class SharedStream {
     });
   }
 
-  /// Set while the rule or `keep` names columns that only the first frame can identify.
-  bool unnamed = false;
+  /// While set, all rows go through Python: only a frame can identify the columns that were named.
+  void await_names(bool waiting) { unnamed_ = waiting; }
 
  private:
   using Counts = std::tuple<Index, Index, double, double, double, double>;
@@ -194,6 +194,7 @@ class SharedStream {
   std::mutex mutex_;
   Index outputs_;  // -1: a single output, with no axis of its own
   int threads_;
+  bool unnamed_ = false;
   Stream stream_;
 };
 
@@ -228,18 +229,18 @@ void bind_stream(py::module_& module) {
         return std::make_unique<SharedStream>(n, outputs, window, threads,
                                               make_options(rule, intercept, forgetting, structure));
       }))
-      .def("_run", &SharedStream::run)
-      .def("_merge", &SharedStream::merge)
-      .def("_records", &SharedStream::records)
-      .def("_intercept", &SharedStream::intercept)
-      .def("_configure", &SharedStream::configure)
-      .def("_state", &SharedStream::state)
-      .def("_restore", &SharedStream::restore)
-      .def_readwrite("_unnamed", &SharedStream::unnamed)
-      .def("reset", &SharedStream::reset, "Forget all rows, and keep the options.")
-      .def_property_readonly("ready", &SharedStream::ready,
+      .def("_run", method(&SharedStream::run))
+      .def("_merge", method(&SharedStream::merge))
+      .def("_records", method(&SharedStream::records))
+      .def("_intercept", method(&SharedStream::intercept))
+      .def("_configure", method(&SharedStream::configure))
+      .def("_state", method(&SharedStream::state))
+      .def("_restore", method(&SharedStream::restore))
+      .def("_await_names", method(&SharedStream::await_names))
+      .def("reset", method(&SharedStream::reset), "Forget all rows, and keep the options.")
+      .def_property_readonly("ready", method(&SharedStream::ready),
                              "Whether there are enough samples for an estimate.")
-      .def_property_readonly("n_samples", &SharedStream::samples,
+      .def_property_readonly("n_samples", method(&SharedStream::samples),
                              "The number of samples folded in, or in the window.");
   bind_hot<kUpdate, &SharedStream::update>(type);
   bind_hot<kStep, &SharedStream::step>(type);

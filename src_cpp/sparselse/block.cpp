@@ -18,7 +18,7 @@ Index Block::best_capacity(const Shape& shape) {
   // A narrow block stays in the first-level cache, and a wide one in the second.
   const Index width = shape.unknowns() + shape.outputs;
   const Index least = width > 2 * kMaxColumns ? 32 : 128, most = width <= 8 ? 512 : 384;
-  const Index rows = std::clamp(81920 / width, least, most);
+  const Index rows = std::clamp(98304 / width, least, most);
   return (rows / shape.parts()) & -16;
 }
 

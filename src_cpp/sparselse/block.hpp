@@ -27,8 +27,12 @@ class Block {
   /// The capacity at which the fold runs fastest.
   static Index best_capacity(const Shape& shape);
 
-  /// An odd number of cache lines, so that columns that far apart spread over all cache sets.
-  static Index stride_for(Index rows) { return (((rows + 7) / 8) | 1) * 8; }
+  /// An odd number of cache lines, so that columns that far apart spread over all cache sets, and
+  /// not next to a multiple of 2 kB, where the processor takes their loads and stores for a clash.
+  static Index stride_for(Index rows) {
+    const Index lines = ((rows + 7) / 8) | 1;
+    return 8 * (lines > 1 && (lines + 1) % 32 <= 2 ? lines + 6 : lines);
+  }
 
   Index capacity() const { return capacity_; }
   Index stride() const { return data_.cols(); }

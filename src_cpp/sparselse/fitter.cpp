@@ -89,7 +89,8 @@ void fit_each(Index count, const std::function<Data(Index)>& problem, const Opti
       if (i + 1 < end) data.successor = &(next = problem(i + 1));
       const auto place = [&] { return std::string(noun) + " " + std::to_string(i); };
       try {
-        fitter->fit(data, records + i * shape.outputs * Record::size(shape), noise, threads / across);
+        fitter->fit(data, records + i * shape.outputs * Record::size(shape), noise,
+                    threads / across);
       } catch (const BadEntry& bad) {
         throw BadEntry(bad.argument, bad.row, bad.column, bad.value, " (" + place() + ")");
       } catch (const std::invalid_argument& error) {

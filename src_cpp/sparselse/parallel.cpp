@@ -32,20 +32,22 @@ double fold_cost(const Shape& shape, Index rows) {
   return double(rows * shape.parts()) * (n * (n + 2 * m) / 8 + 1.5 * (n + m));
 }
 
-void run_tasks(Index count, int threads, const std::function<void(Index, int)>& work,
-               const std::function<void(int)>& finish) {
+void run_tasks(Index count, int threads, const Task& work, const Task& finish, Index backlog) {
   std::atomic<Index> next{0}, finished{0}, failed{count};
   std::mutex mutex;
+  std::vector<bool> done(finish ? size_t(count + 1) : 0);
   std::exception_ptr error;
   const auto serve = [&](int thread) {
     for (Index task = next++; task < failed; task = next++) {
       try {
+        while (finish && task >= finished + backlog) {
+          if (task > failed) return;
+          std::this_thread::yield();
+        }
         work(task, thread);
         if (!finish) continue;
-        while (finished != task && task < failed) std::this_thread::yield();
-        if (finished != task) return;
-        finish(thread);
-        ++finished;
+        const std::lock_guard lock(mutex);
+        for (done[task] = true; done[finished]; ++finished) finish(finished, thread);
       } catch (...) {
         const std::lock_guard lock(mutex);
         if (task < failed) failed = task, error = std::current_exception();
@@ -76,31 +78,27 @@ void fold_all(const Rows& source, Triangle& triangle, Block& scratch, int thread
   }
   if (pieces == 1) return triangle.fold(source, 0, source.count, scratch, epoch);
 
-  struct Worker {
-    Triangle piece;
-    std::optional<Block> own;
-  };
+  // A few spare triangles let a fast thread go on while a slow one holds up the merging.
   threads = int(std::min<Index>(thread_count(threads), pieces));
-  std::vector<std::unique_ptr<Worker>> workers(static_cast<size_t>(threads));
-  const auto block = [&](int thread) -> Block& {
-    return thread == 0 ? scratch : *workers[thread]->own;
-  };
-  const Index size = ((source.count + pieces - 1) / pieces + 7) & -8;
+  const Index backlog = 3 * threads - 2, size = ((source.count + pieces - 1) / pieces + 7) & -8;
+  std::vector<std::optional<Triangle>> parts(static_cast<size_t>(backlog));
+  std::vector<std::unique_ptr<Block>> blocks(static_cast<size_t>(threads));
+  const auto block = [&](int thread) -> Block& { return thread == 0 ? scratch : *blocks[thread]; };
   const bool intercept = triangle.intercept();
   const double forgetting = triangle.forgetting();
   run_tasks(
       pieces, threads,
       [&](Index task, int thread) {
-        auto& worker = workers[thread];
-        if (!worker) {
-          worker.reset(new Worker{{source.shape, intercept, forgetting}, {}});
-          if (thread > 0) worker->own.emplace(source.shape, scratch.capacity(), source.slack);
+        if (thread > 0 && !blocks[thread]) {
+          blocks[thread] = std::make_unique<Block>(source.shape, scratch.capacity(), source.slack);
         }
-        worker->piece.clear();
-        worker->piece.fold(source, task * size, std::min((task + 1) * size, source.count),
-                           block(thread), epoch);
+        Triangle part(source.shape, intercept, forgetting);
+        part.fold(source, task * size, std::min((task + 1) * size, source.count), block(thread),
+                  epoch);
+        parts[task % backlog] = std::move(part);
       },
-      [&](int thread) { triangle.merge(workers[thread]->piece, block(thread)); });
+      [&](Index task, int thread) { triangle.merge(*parts[task % backlog], block(thread)); },
+      backlog);
 }
 
 }  // namespace sparselse

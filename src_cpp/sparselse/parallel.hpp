@@ -15,11 +15,15 @@ double fold_cost(const Shape& shape, Index rows);
 /// Below this cost a job is not worth a thread of its own.
 inline constexpr double kThreadCost = 3e5;
 
-/// Runs tasks 0 to count - 1 on up to `threads` threads, of which the caller's is number 0. If
-/// given, `finish` follows each task on its thread, one at a time and in the order of the tasks.
+using Task = std::function<void(Index task, int thread)>;
+
+/// Runs tasks 0 to count - 1 on up to `threads` threads, of which the caller's is number 0.
 /// Rethrows the exception of the earliest task that failed.
-void run_tasks(Index count, int threads, const std::function<void(Index task, int thread)>& work,
-               const std::function<void(int thread)>& finish = {});
+///
+/// If given, `finish` is called for each task that is done, one at a time and in their order, and
+/// no task starts until the one `backlog` before it has been finished.
+void run_tasks(Index count, int threads, const Task& work, const Task& finish = {},
+               Index backlog = 0);
 
 /// Triangle::fold for all of `source`. The rows are split by their number alone, so the result is
 /// the same bit for bit with any `threads` (0: automatic). Small inputs allocate nothing.

@@ -231,7 +231,7 @@ void Subset::solve(double* x) const {
       odd -= row[member[k - 1]] * x[member[k - 1]];
     }
     if (k > i) even -= row[member[k]] * x[member[k]];
-    x[member[i]] = (even + odd) / row[member[i]];
+    x[member[i]] = (even + odd) * (1 / row[member[i]]);  // the quotient does not wait for the sum
   }
 }
 

@@ -79,7 +79,8 @@ class Triangle {
   /// Scales the `count` new values `x` of column j, first choosing another scale if needed, and
   /// adds them to its energy. `squares` is their sum of squares. False if one is not finite.
   bool take_column(Index j, double* x, Index count, double squares) {
-    if (scale()[j] != 1 || !in_range(energy()[j] + squares)) return take_scaled(j, x, count, squares);
+    if (scale()[j] != 1 || !in_range(energy()[j] + squares))
+      return take_scaled(j, x, count, squares);
     energy()[j] += squares;
     return true;
   }

@@ -11,6 +11,31 @@ namespace {
 
 using Complex = std::complex<double>;
 
+// sums[lag] += factor * (the sum of a[t] b[t - lag])
+void correlate(const double* a, const double* b, Index count, Complex factor,
+               std::vector<Complex>& sums) {
+  using namespace simd;
+  // Lags a whole vector apart read the same vectors of b one step later, so these are carried.
+  const Index lags = Index(sums.size());
+  for (Index shift = 0; shift < std::min(kLanes, lags); ++shift) {
+    in_groups<6>(0, padded(lags - shift) / kLanes, [&](Index first, auto size) SPARSELSE_INLINE {
+      const Index least = shift + first * kLanes;
+      Vec partial[size] = {}, past[size];
+      unroll<size - 1>([&](auto k)
+                           SPARSELSE_INLINE { past[k] = load(b - least - (k + 1) * kLanes); });
+      for (Index i = 0; i < count; i += kLanes) {
+        constexpr int last = decltype(size)::value - 1;
+        unroll<last>([&](auto k) SPARSELSE_INLINE { past[last - k] = past[last - k - 1]; });
+        past[0] = load(b - least + i);
+        const Vec now = load(a + i);
+        unroll<last + 1>([&](auto k) SPARSELSE_INLINE { partial[k] += now * past[k]; });
+      }
+      unroll<size>([&](auto k)
+                       SPARSELSE_INLINE { sums[least + k * kLanes] += factor * sum(partial[k]); });
+    });
+  }
+}
+
 // Sums of e[t] conj(e[t - lag]), up to a common factor, and the number of samples.
 std::pair<std::vector<Complex>, Index> autocovariance(const Rows& source, const double* coef,
                                                       const double* intercept, double unit,
@@ -35,15 +60,15 @@ std::pair<std::vector<Complex>, Index> autocovariance(const Rows& source, const 
         const double factor = real_form_entry(shape, coef, part, j);
         if (factor != 0) e -= factor * column(j);
       }
-      e /= unit;
+      e *= 1 / unit;
       if (block.weighted) e *= weights.sqrt();
       history.row(part).segment(most + size, extent - size).setZero();
     }
-    for (Index lag = 0; lag <= most; ++lag) {
-      sums[lag] += simd::dot(re, re - lag, extent);
-      if (!shape.complex) continue;
-      sums[lag] += Complex(simd::dot(im, im - lag, extent),
-                           simd::dot(im, re - lag, extent) - simd::dot(re, im - lag, extent));
+    correlate(re, re, extent, 1, sums);
+    if (shape.complex) {
+      correlate(im, im, extent, 1, sums);
+      correlate(im, re, extent, {0, 1}, sums);
+      correlate(re, im, extent, {0, -1}, sums);
     }
     for (Index i = 0; i < most; ++i) history.col(i) = history.col(i + size);
   }

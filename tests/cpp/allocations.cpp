@@ -54,7 +54,8 @@ static void loops_allocate_nothing(Options options, Index window, bool aliased) 
   long searches = 0, changes = 0;
   CHECK(allocations_in([&] {
           solver.solve(Y, coef.data(), intercept.data());
-          for (Index k = 0; k < Y.cols(); ++k) solver.solve(Y.col(k), coef.data(), intercept.data());
+          for (Index k = 0; k < Y.cols(); ++k)
+            solver.solve(Y.col(k), coef.data(), intercept.data());
           for (Index i = 0, kept = 0; i < rows; ++i) {
             const Index now = (stream.step(A.row(i), y[i], i % 2 + 1.0).array() != 0).count();
             changes += now != std::exchange(kept, now);

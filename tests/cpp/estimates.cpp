@@ -70,7 +70,8 @@ static void lines_in_coloured_noise() {
   const SinusoidRows rows(t, frequencies, true, y);
   Vector records(Record::size(rows.shape));
   const Options options{nullptr, true, 1, {{6}, {0, 0, 1, 1, 2, 2, 3}, {}, rows.resolution()}};
-  Fitter(rows.shape, options, rows.count, rows.slack).fit(rows, records.data(), Noise::autoregressive);
+  Fitter(rows.shape, options, rows.count, rows.slack)
+      .fit(rows, records.data(), Noise::autoregressive);
   const Record record(records.data(), rows.shape);
   const Matrix lines = describe_lines(record, 3, false);
   CHECK(record[Record::noise_order] == 1);

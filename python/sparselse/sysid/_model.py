@@ -40,11 +40,13 @@ class Model(Saved):
         self._candidates, self._input_names = candidates, input_names
         self._factors = [candidates.terms[j] for j in kept]
         self._inputs = len(candidates.lags) - 1
+        self._order = max((lag for term in self._factors for s, lag in term if s == 0), default=0)
+        self._kept = _core.Monomials(self._factors, len(candidates.lags), self.max_lag)
 
-    def _compiled(self, signals: Array, memory: int) -> _core.Monomials:
+    def _compiled(self, signals: Array) -> _core.Monomials:
         if len(signals) - 1 != self._inputs:
             raise ValueError(f"u has {len(signals) - 1} inputs, but the model has {self._inputs}")
-        return _core.Monomials(self._factors, len(signals), memory)
+        return self._kept
 
     def predict(self, u: Any, y: Any) -> Any:
         """Predict each y[k] from measured values before it.
@@ -55,7 +57,7 @@ class Model(Saved):
         if _signals.several(y):
             return [self.predict(*pair) for pair in _signals.recordings(u, y)]
         signals = _signals.stacked(u, y, self._input_names)
-        return self._compiled(signals, self.max_lag).predict(signals, self.coef, self.intercept)
+        return self._compiled(signals).predict(signals, self.coef, self.intercept)
 
     def simulate(
         self, u: ArrayLike | None, y_init: ArrayLike = (), *, steps: int | None = None
@@ -76,9 +78,14 @@ class Model(Saved):
         start, rest = _signals.output(y_init, "y_init"), self.max_lag
         if len(start) > len(given):
             raise ValueError(f"y_init has {len(start)} samples, more than the {len(given)} to run")
+        if 0 < len(start) < self._order:
+            raise ValueError(
+                f"y_init has {len(start)} samples, but the model looks {self._order} back; give "
+                "that many, or none to start from rest"
+            )
         signals = np.zeros((1 + given.shape[1], rest + len(given)))
         signals[0, rest : rest + len(start)], signals[1:, rest:] = start, given.T
-        end = self._compiled(signals, rest).simulate(
+        end = self._compiled(signals).simulate(
             signals, rest + len(start), self.coef, self.intercept
         )
         if end < signals.shape[1]:

@@ -51,9 +51,9 @@ class Selection {
     select_among(p_.trial);
     p_.refit(p_.trial, p_.chosen);
     for (Index tier = 1; tier < terms_.tiers; ++tier) {
- admit(tier);
- extend(p_.trial, p_.chosen);
-}
+      admit(tier);
+      extend(p_.trial, p_.chosen);
+    }
     prune(p_.trial, p_.chosen);
     p_.refined = true;
   }
