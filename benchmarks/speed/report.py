@@ -82,9 +82,8 @@ class Report:
                 print("|", " | ".join([name, *cells, number(slow) if slow else ""]), "|")
             if section.mean:
                 mean = statistics.geometric_mean(row.ratio for row in rows)
-                print(
-                    f"| geometric mean | | | {number(mean)} | {verdict(section, mean, section.mean)} | |"
-                )
+                outcome = verdict(section, mean, section.mean)
+                print(f"| geometric mean | | | {number(mean)} | {outcome} | |")
 
     def chart(self, file: str) -> None:
         shown = [(x, self.rows(s)) for s, x in enumerate(self.sections) if not x.cost]
