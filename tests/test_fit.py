@@ -112,6 +112,16 @@ def test_whitening_equals_filtering_by_hand(pole):
     assert_allclose(fit.intercept, expected.intercept / (1 - phi))
 
 
+def test_whitening_around_silence_and_gaps():
+    A, noisy, x = planted(1, 900, 5)
+    y = A @ x + signal.lfilter([1], [1, -1.2, 0.6], noisy - A @ x)
+    late = sl.fit(np.r_[np.zeros((500, 5)), A], np.r_[np.zeros(500), y], noise="ar")
+    assert_same_fit(late, sl.fit(A, y, noise="ar"))
+    for period, order in [(2, 0), (4, 1)]:
+        fit = sl.fit(A, y, weights=np.arange(900) % period > 0, noise="ar")
+        assert (fit.noise_order, fit.n_samples) == (order, 450)
+
+
 def test_each_output_is_whitened_by_its_own_filter():
     A, noisy, x = planted(2, 2000, 5)
     Y = np.c_[noisy, A @ x + signal.lfilter([1], [1, -1.2, 0.6], noisy - A @ x), A @ x]

@@ -234,6 +234,8 @@ def test_silence(estimate):
         ({"rule": sl.Largest(5)}, ValueError, "k = 5"),
         ({"rule": sl.Threshold([1, 2])}, ValueError, "2 values"),
         ({"rule": sl.Threshold([1, 2, 1, 1]), "groups": "aabb"}, ValueError, "within the group"),
+        ({"keep": [True, False]}, ValueError, "mask keep has 2 entries"),
+        ({"rule": sl.Support([False] * 5)}, ValueError, "mask of Support has 5"),
         ({"keep": [9]}, ValueError, "keep names column 9"),
         ({"keep": [0.5]}, TypeError, "keep must hold"),
         ({"keep": ["a"]}, ValueError, "no column names"),

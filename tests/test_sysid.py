@@ -153,7 +153,6 @@ def test_a_live_loop_selects_as_identify_does():
         ({"ylags": 1.5}, "ylags must be an integer"),
         ({"ylags": 0, "ulags": []}, "at least one lag"),
         ({"ulags": None}, "give its lags"),
-        ({"u": None}, "no input"),
         ({"degree": 0}, "degree is 0"),
         ({"ylags": 40}, "too few samples"),
         ({"u": np.ones(49)}, "49 samples"),

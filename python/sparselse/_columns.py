@@ -15,18 +15,36 @@ Column: TypeAlias = int | str
 Columns: TypeAlias = Column | Iterable[Column] | Array
 
 
+class _Marked(tuple[int, ...]):
+    """The positions that a boolean mask marks. It pickles as a plain tuple."""
+
+    length = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (tuple(self),)
+
+
+def mask_length(columns: tuple[Column, ...]) -> int:
+    """The length of the mask that `column_list` read, which must be n; 0 if it read none."""
+    return columns.length if isinstance(columns, _Marked) else 0
+
+
 def _items(values: Any) -> Any:
     return values.tolist() if type(values) is np.ndarray else values
 
 
 def column_list(columns: Columns, argument: str) -> tuple[Column, ...]:
     """Normalize one column, several, or a boolean mask."""
+    if isinstance(columns, _Marked):
+        return columns
     given = _items(columns)
     items = (given,) if isinstance(given, str) or not np.iterable(given) else tuple(given)
     if set(map(type, items)) <= {int, str}:
         return items
     if all(isinstance(item, bool | np.bool_) for item in items):
-        return tuple(j for j, item in enumerate(items) if item)
+        marked = _Marked(j for j, item in enumerate(items) if item)
+        marked.length = len(items)
+        return marked
     try:
         return tuple(str(c) if isinstance(c, str) else operator.index(c) for c in items)
     except TypeError:
@@ -54,7 +72,8 @@ def structure(
 ) -> _core.Structure | None:
     if type(keep) is tuple and not keep and groups is None and tiers is None:
         return None
-    kept = tuple(positions(column_list(keep, "keep"), names, "keep"))
+    listed = column_list(keep, "keep")
+    kept = tuple(positions(listed, names, "keep"))
     try:
         labels = None if groups is None else tuple(_items(groups))
         hash(labels)
@@ -64,18 +83,21 @@ def structure(
         levels = None if tiers is None else tuple(map(operator.index, _items(tiers)))
     except TypeError:
         raise TypeError("tiers must hold one integer for each column") from None
-    return _compiled(kept, labels, levels)
+    return _compiled(kept, labels, levels, mask_length(listed))
 
 
 @lru_cache(maxsize=32)
 def _compiled(
-    keep: tuple[int, ...], groups: tuple[Hashable, ...] | None, tiers: tuple[int, ...] | None
+    keep: tuple[int, ...],
+    groups: tuple[Hashable, ...] | None,
+    tiers: tuple[int, ...] | None,
+    mask: int,
 ) -> _core.Structure:
     if groups == () or tiers == ():
         raise ValueError("groups and tiers need an entry for each column, and cannot be empty")
     numbers: dict[Hashable, int] = {}
     labels = [numbers.setdefault(label, len(numbers)) for label in groups or ()]
-    return _core.Structure(keep, labels, tiers or ())
+    return _core.Structure(keep, labels, tiers or (), mask)
 
 
 def matched(value: Any, argument: str, names: Names) -> Array:

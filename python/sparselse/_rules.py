@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Names, as_array
-from ._columns import Column, Columns, column_list, positions
+from ._columns import Column, Columns, column_list, mask_length, positions
 from ._saved import Saved, public
 
 
@@ -109,12 +109,14 @@ class Support(Rule):
         listed = column_list(columns, "Support")
         numbers = [column for column in listed if isinstance(column, int)]
         self._set(
-            columns=listed, _named=len(numbers) < len(listed), _compiled=_core.support(numbers)
+            columns=listed,
+            _named=len(numbers) < len(listed),
+            _compiled=_core.support(numbers, mask_length(listed)),
         )
 
     def _compile(self, names: Names) -> _core.Rule:
         if vars(self)["_named"]:
-            return _core.support(positions(self.columns, names, "Support"))
+            return _core.support(positions(self.columns, names, "Support"), 0)
         return self._compiled
 
 

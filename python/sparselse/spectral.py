@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Array, as_array, as_real, require_aligned, row_index
-from ._columns import Columns, column_list
+from ._columns import Columns, column_list, mask_length
 from ._fit import Fit, RankWarning
 from ._rules import Rule, Support, Threshold, compiled
 from ._saved import Saved
@@ -137,7 +137,8 @@ def lines(
 
     def columns(chosen: Columns, argument: str) -> list[int]:
         listed: Any = column_list(chosen, argument)
-        if not all(isinstance(i, int) and -count <= i < count for i in listed):
+        valid = all(isinstance(i, int) and -count <= i < count for i in listed)
+        if not valid or mask_length(listed) not in (0, count):
             raise ValueError(f"{argument} must hold positions among the {count} frequencies")
         return [int(place[i]) * width for i in listed]
 
@@ -155,7 +156,7 @@ def lines(
         signal,
         None if weights is None else as_array(weights, "weights"),
         compiled(rule, None),
-        _core.Structure(columns(keep, "keep") + extra, groups, []),
+        _core.Structure(columns(keep, "keep") + extra, groups, [], 0),
         noise or ("ar" if t is None or _evenly_spaced(times) else "white"),
         threads,
     )
@@ -166,7 +167,8 @@ def lines(
     def by_line(flags: Array) -> Array:
         return flags[: count * width].reshape(count, width)[place]
 
-    _warn_aliases(given, by_line(fit.aliased))
+    if (aliased := fit.aliased).any():
+        _warn_aliases(given, by_line(aliased))
     kept = by_line(fit.support).sum(axis=1) > 0
     amplitudes, phases, amplitude_stderr, phase_stderr = found[:, place[kept]]
     slope = fit.coef[-1].item() if trend else 0.0

@@ -28,11 +28,11 @@ void bind_rules(py::module_& module) {
   module.def("threshold", make_rule<Threshold, double>);
   module.def("threshold", make_rule<Threshold, std::vector<double>>);
   module.def("largest", [](py::handle k) { return make_rule<Largest>(whole_number(k, "k")); });
-  module.def("support", make_rule<Support, Indices>);
+  module.def("support", make_rule<Support, Indices, Index>);
 
   py::class_<Structure>(module, "Structure", py::module_local())
-      .def(py::init([](Indices keep, Indices groups, Indices tiers) {
-        return Structure{std::move(keep), std::move(groups), std::move(tiers), 0};
+      .def(py::init([](Indices keep, Indices groups, Indices tiers, Index mask_length) {
+        return Structure{std::move(keep), std::move(groups), std::move(tiers), 0, mask_length};
       }));
 }
 

@@ -22,18 +22,18 @@ Index Block::best_capacity(const Shape& shape) {
   return (rows / shape.parts()) & -16;
 }
 
-bool Block::silent(Index row) const {
-  for (Index j = shape_.width() - 1; j >= 0; --j) {
-    if (column(j)[row] != 0) return false;
-  }
-  return true;
-}
-
-bool Block::any_zero_output() const {
+void Block::exclude_silence() {
   const double* y = column(shape_.unknowns());
   Index zeros = 0;
   for (Index i = 0; i < rows; ++i) zeros += y[i] == 0;
-  return zeros > 0;
+  for (Index i = 0; zeros > 0 && i < rows; ++i) {
+    Index j = shape_.width() - 1;
+    while (j >= 0 && column(j)[i] == 0) --j;
+    if (j >= 0) continue;
+    if (!weighted) std::fill_n(weights(), rows, 1.0);
+    weighted = true;
+    weights()[i] = 0;
+  }
 }
 
 // decay[capacity - 1 - age] = forgetting^age, cut off long before it would be denormal.
@@ -50,22 +50,19 @@ void Block::tabulate_decay(double forgetting) {
 Block::Tally Block::weigh(double forgetting, bool intercept) {
   using namespace simd;
   const Index count = rows, extent = padded(rows), whole = rows & -kLanes;
+  if (!intercept) exclude_silence();
   const auto real = lane_numbers() < double(count - whole);
   if (whole < count) {
     for (Index j = 0; j <= shape_.width(); ++j) {
       store(column(j) + whole, real ? load(column(j) + whole) : Vec{});
     }
   }
-  const bool silence = !intercept && any_zero_output();
   uniform_ = !weighted && forgetting == 1;
   heaviest_ = 0;
-  if (uniform_ && !silence) return {count, count - 1, double(count), double(count), double(count)};
+  if (uniform_) return {count, count - 1, double(count), double(count), double(count)};
 
   double *v = weights(), *fv = shares(), *root = roots();
   if (!weighted) std::fill(std::fill_n(v, count, 1.0), v + extent, 0.0);
-  for (Index i = 0; silence && i < count; ++i) {
-    if (silent(i)) v[i] = 0;
-  }
   Tally tally;
   tally.last = count - 1;
   while (tally.last >= 0 && v[tally.last] == 0) --tally.last;
@@ -84,7 +81,6 @@ Block::Tally Block::weigh(double forgetting, bool intercept) {
     for (Index i = 0; i < extent; ++i) v[i] *= root[i];
   }
   tally.sum_fv = total(extent, [=](Index i) { return load(v + i); });
-  if (uniform_) return tally;
   for (Index i = 0; i < extent; ++i) root[i] = std::sqrt(v[i]);
   if (intercept) {
     const double inverse = 1 / tally.sum_fv;

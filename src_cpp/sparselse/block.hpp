@@ -47,8 +47,10 @@ class Block {
     double sum_f = 0, sum_f2 = 0, sum_fv = 0;
   };
 
-  /// Counts the samples and prepares the row factors sqrt(f v). A row is no sample if v = 0, or
-  /// if it is all zero and there is no intercept.
+  /// Gives weight 0 to the rows that are all zero, which without an intercept are no samples.
+  void exclude_silence();
+
+  /// Counts the samples and prepares the row factors sqrt(f v).
   Tally weigh(double forgetting, bool intercept);
 
   /// A weighted mean, as the unrounded sum pivot + offset.
@@ -71,8 +73,6 @@ class Block {
   Index run_bytes = 0;
 
  private:
-  bool silent(Index row) const;
-  bool any_zero_output() const;
   void tabulate_decay(double forgetting);
   double* roots() { return column(shape_.width() + 1); }
   const double* roots() const { return column(shape_.width() + 1); }

@@ -34,19 +34,19 @@ void Fitter::fit_whitened(const Rows& rows, Record record, int threads) {
   problem.full.score_members();
   // The filter may take half of the spare samples. Rounding error is not noise to be modelled.
   const double samples = triangle_.effective_samples(), rss = problem.full.rss();
-  const Index most = Index(std::min(10 * std::log10(samples),
-                                    (samples - double(shape().columns + options_.intercept)) / 2));
-  if (most < 1 || rss <= problem.rounding_floor()) return estimator_.estimate(0, record);
+  const NoiseLimits limits{options_.intercept, std::sqrt(rss) / triangle_.scale()[problem.target()],
+                           Index(10 * std::log10(samples)),
+                           Index(samples - double(shape().columns + options_.intercept)) / 2};
+  if (rss <= problem.rounding_floor()) return estimator_.estimate(0, record);
 
   // The full fit's residual lacks the noise that unneeded columns absorbed, so the noise is
   // modelled again from the selected model's, until that makes no difference.
   double *coef = record[Record::coef], *intercept = &record[Record::intercept];
   estimator_.coefficients(problem.full, coef, intercept);
-  const double unit = std::sqrt(rss) / triangle_.scale()[problem.target()];
   Autoregression phi;
   for (int round = 0; round < kMostWhitenings; ++round) {
-    if (improve_noise_model(rows, coef, intercept, unit, most, phi)) {
-      fit_filtered(Whitened(rows, phi), record, threads);
+    if (improve_noise_model(rows, coef, intercept, limits, phi)) {
+      fit_filtered(Whitened(rows, phi, options_.intercept), record, threads);
     } else if (round == 0) {
       estimator_.estimate(0, record);
     } else {

@@ -34,10 +34,12 @@ struct Structure {
   Indices tiers;
   /// Absolute error of the entries of A, where it is known to exceed their rounding.
   double resolution = 0;
+  /// If `keep` was read from a mask, its length, which is checked against the columns.
+  Index mask_length = 0;
 
   bool operator==(const Structure& other) const {
     return keep == other.keep && groups == other.groups && tiers == other.tiers &&
-           resolution == other.resolution;
+           resolution == other.resolution && mask_length == other.mask_length;
   }
 };
 

@@ -9,12 +9,9 @@ namespace sparselse {
 Terms::Terms(const Shape& shape_, const Structure& structure, const Indices& also_forced)
     : shape(checked(shape_)), term_of(size_t(shape.unknowns())), priority(term_of.size()) {
   const Index n = shape.columns, parts = shape.parts();
-  const auto check_length = [n](const Indices& labels, const char* name) {
-    if (labels.empty() || Index(labels.size()) == n) return;
-    refuse(name, " has ", labels.size(), " entries but A has ", n, " columns; give one for each");
-  };
-  check_length(structure.groups, "groups");
-  check_length(structure.tiers, "tiers");
+  check_length(Index(structure.groups.size()), "groups");
+  check_length(Index(structure.tiers.size()), "tiers");
+  check_length(structure.mask_length, "the mask keep");
   Indices levels = structure.tiers;
   std::sort(levels.begin(), levels.end());
   levels.erase(std::unique(levels.begin(), levels.end()), levels.end());
@@ -57,6 +54,12 @@ Terms::Terms(const Shape& shape_, const Structure& structure, const Indices& als
     return std::pair(forced[term_of[j]] ? -1 : tier[term_of[j]], j);
   };
   std::sort(priority.begin(), priority.end(), [&](Index a, Index b) { return rank(a) < rank(b); });
+}
+
+void Terms::check_length(Index length, const char* name) const {
+  if (length == 0 || length == shape.columns) return;
+  refuse(name, " has ", length, " entries but A has ", shape.columns,
+         " columns; give one for each");
 }
 
 void Terms::set_independent(const Index* columns, Index count) {

@@ -18,6 +18,9 @@ class Terms {
   /// Whether the rule has to decide on the term.
   bool open(Index term) const { return !forced[term] & (sizes_[term] > 0); }
 
+  /// Refuses a list that should have an entry for each column, unless it is empty.
+  void check_length(Index length, const char* name) const;
+
   /// Marks every column but these as aliased.
   void set_independent(const Index* columns, Index count);
 

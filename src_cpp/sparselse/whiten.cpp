@@ -36,20 +36,32 @@ void correlate(const double* a, const double* b, Index count, Complex factor,
   }
 }
 
-// Sums of e[t] conj(e[t - lag]), up to a common factor, and the number of samples.
-std::pair<std::vector<Complex>, Index> autocovariance(const Rows& source, const double* coef,
-                                                      const double* intercept, double unit,
-                                                      Index most) {
+struct Autocovariance {
+  std::vector<Complex> sums;  // of e[t] conj(e[t - lag]), up to a common factor
+  Indices starved;            // by lag: the samples that have just so many since the last gap
+  Index samples = 0;
+};
+
+Autocovariance autocovariance(const Rows& source, const double* coef, const double* intercept,
+                              const NoiseLimits& limits) {
+  const Index most = limits.order;
   const Shape& shape = source.shape;
   const Index n = shape.unknowns();
   Block block(shape, std::min(Block::best_capacity(shape), source.count), source.slack);
   Matrix history = Matrix::Zero(2, most + block.capacity() + kLanes);
   const double *re = history.row(0).data() + most, *im = history.row(1).data() + most;
   std::vector<Complex> sums(size_t(most + 1));
-  Index samples = 0;
+  Indices starved(sums.size());
+  Index samples = 0, run = 0;
   for (Index first = 0; first < source.count; first += block.capacity()) {
     const Index size = std::min(block.capacity(), source.count - first), extent = padded(size);
     source.load(first, size, block);
+    if (!limits.intercept) block.exclude_silence();
+    for (Index i = 0; i < size && (block.weighted || run < most); ++i) {
+      const bool gap = block.weighted && block.weights()[i] == 0;
+      if (!gap && run < most) ++starved[run];
+      run = gap ? 0 : run + 1;
+    }
     const auto column = [&](Index j) { return Eigen::Map<Eigen::ArrayXd>(block.column(j), size); };
     const Eigen::Map<Eigen::ArrayXd> weights(block.weights(), size);
     samples += block.weighted ? (weights > 0).count() : size;
@@ -60,7 +72,7 @@ std::pair<std::vector<Complex>, Index> autocovariance(const Rows& source, const 
         const double factor = real_form_entry(shape, coef, part, j);
         if (factor != 0) e -= factor * column(j);
       }
-      e *= 1 / unit;
+      e *= 1 / limits.unit;
       if (block.weighted) e *= weights.sqrt();
       history.row(part).segment(most + size, extent - size).setZero();
     }
@@ -72,7 +84,7 @@ std::pair<std::vector<Complex>, Index> autocovariance(const Rows& source, const 
     }
     for (Index i = 0; i < most; ++i) history.col(i) = history.col(i + size);
   }
-  return {sums, samples};
+  return {sums, starved, samples};
 }
 
 // The sum of squares that the filter would leave of a series with the autocovariance r.
@@ -89,8 +101,8 @@ double filtered_energy(const Autoregression& phi, const std::vector<Complex>& r)
 }  // namespace
 
 bool improve_noise_model(const Rows& source, const double* coef, const double* intercept,
-                         double unit, Index most, Autoregression& phi) {
-  const auto [r, samples] = autocovariance(source, coef, intercept, unit, most);
+                         const NoiseLimits& limits, Autoregression& phi) {
+  const auto [r, starved, samples] = autocovariance(source, coef, intercept, limits);
   const double parts = double(source.shape.parts()), rows = double(samples) * parts;
   const auto bic = [=](double energy, size_t order) {
     return rows * std::log(energy) + double(order) * parts * std::log(rows);
@@ -101,7 +113,8 @@ bool improve_noise_model(const Rows& source, const double* coef, const double* i
   // Levinson's recursion
   Autoregression next, before;
   double energy = r[0].real();
-  for (Index order = 1; order <= most; ++order) {
+  for (Index order = 1, lost = 0; order <= limits.order; ++order) {
+    if ((lost += starved[order - 1]) > limits.lost_rows) break;
     Complex reflection = r[order];
     for (Index k = 1; k < order; ++k) reflection -= next[k - 1] * r[order - k];
     reflection /= energy;
@@ -119,8 +132,8 @@ bool improve_noise_model(const Rows& source, const double* coef, const double* i
   return improved;
 }
 
-Whitened::Whitened(const Rows& source, Autoregression phi)
-    : Rows(source), source_(source), phi_(std::move(phi)) {
+Whitened::Whitened(const Rows& source, Autoregression phi, bool intercept)
+    : Rows(source), source_(source), phi_(std::move(phi)), intercept_(intercept) {
   count -= Index(phi_.size());
   slack += Index(phi_.size()) + kLanes;
 }
@@ -130,6 +143,7 @@ void Whitened::load(Index first, Index size, Block& block) const {
   using namespace simd;
   const Index order = Index(phi_.size()), extent = padded(size);
   source_.load(first, size + order, block);
+  if (!intercept_) block.exclude_silence();
   block.rows = size;
   for (Index j = 0; j < shape.width(); ++j) {
     std::fill_n(block.column(j) + size + order, extent - size, 0.0);

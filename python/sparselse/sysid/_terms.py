@@ -86,12 +86,10 @@ def candidates(ylags: Lags, ulags: Any, degree: int, names: tuple[str, ...]) -> 
         ulags = list(ulags)
     if inputs and ulags is None:
         raise ValueError("ulags is None, but there is an input; give its lags, or pass u=None")
-    if not inputs and ulags:
-        raise ValueError("ulags is given, but there is no input u")
     each = ulags if isinstance(ulags, list) and any(map(np.iterable, ulags)) else [ulags] * inputs
-    if len(each) != inputs:
+    if inputs and len(each) != inputs:
         raise ValueError(f"ulags has {len(each)} lists of lags, but there are {inputs} inputs")
-    lags = [_lag_list(ylags, 1, "ylags"), *(_lag_list(own, 0, "ulags") for own in each)]
+    lags = [_lag_list(ylags, 1, "ylags"), *(_lag_list(own, 0, "ulags") for own in each[:inputs])]
     variables = sum(map(len, lags))
     if not variables:
         raise ValueError("ylags and ulags are both empty; a model needs at least one lag")
