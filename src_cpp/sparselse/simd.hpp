@@ -16,8 +16,9 @@ using Pair = double __attribute__((vector_size(16)));
 using Quad = double __attribute__((vector_size(32)));
 
 // Unlike memcpy, these alias doubles only, so a store does not make the compiler reload pointers.
-using LooseVec = double __attribute__((vector_size(8 * kLanes), aligned(8)));
-using LooseQuad = double __attribute__((vector_size(32), aligned(8)));
+// Clang honours the lower alignment only in a typedef.
+typedef double LooseVec __attribute__((vector_size(8 * kLanes), aligned(8)));
+typedef double LooseQuad __attribute__((vector_size(32), aligned(8)));
 
 inline Vec load(const double* from) { return *reinterpret_cast<const LooseVec*>(from); }
 inline void store(double* to, Vec value) { *reinterpret_cast<LooseVec*>(to) = value; }

@@ -16,7 +16,7 @@ class Terms {
   const Index* columns(Index term) const { return columns_.data() + starts_[term]; }
   Index size(Index term) const { return sizes_[term]; }
   /// Whether the rule has to decide on the term.
-  bool open(Index term) const { return !forced[term] & (sizes_[term] > 0); }
+  bool open(Index term) const { return int(!forced[term]) & int(sizes_[term] > 0); }
 
   /// Refuses a list that should have an entry for each column, unless it is empty.
   void check_length(Index length, const char* name) const;

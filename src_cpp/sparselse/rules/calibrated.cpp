@@ -69,7 +69,8 @@ class Selection {
   // Puts the open terms up to that tier in play.
   void admit(Index tier) const {
     int* playing = p_.masks[3].data();
-    for (Index t = 0; t < count_; ++t) playing[t] = terms_.open(t) & (terms_.tier[t] <= tier);
+    for (Index t = 0; t < count_; ++t)
+      playing[t] = int(terms_.open(t)) & int(terms_.tier[t] <= tier);
   }
 
   // What a term of `size` columns must gain in a model that includes it.
