@@ -120,8 +120,8 @@ def limit_cases() -> list[Case]:
     """The peak is that of a matrix product of 2 N n^2 operations in cache-sized parts."""
 
     def flops(A: Array, y: Array) -> Callable[[], object]:
-        B, C = np.ones((2, 400, 400))
-        repeats = max(1, round(A.size * A.shape[1] / 400**3))
+        B, C = np.ones((2, 96, 96))
+        repeats = max(1, round(A.size * A.shape[1] / 96**3))
         return lambda: [B.dot(B, C) for _ in range(repeats)]
 
     bounds = {"reading A": lambda A, y: partial(np.dot, A.ravel(), A.ravel()), "peak flops": flops}

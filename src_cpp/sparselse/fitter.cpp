@@ -49,6 +49,8 @@ void Fitter::fit_whitened(const Rows& rows, Record record, int threads) {
       fit_filtered(Whitened(rows, phi, options_.intercept), record, threads);
     } else if (round == 0) {
       estimator_.estimate(0, record);
+      // Residuals that differ by less than an autocorrelation's standard error are both white.
+      if ((problem.kept.rss() / rss - 1) * std::sqrt(samples) < 1) return;
     } else {
       return;
     }
