@@ -14,7 +14,13 @@ if(NOT SPARSELSE_ISA MATCHES "^(baseline|avx2|avx512|)$")
   message(FATAL_ERROR "SPARSELSE_ISA is '${SPARSELSE_ISA}'; use baseline, avx2 or avx512")
 endif()
 
-find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+include(GNUInstallDirs)
+
+# Eigen 5 does not answer a request for 3.4, nor 3.4.0 one for a range.
+find_package(Eigen3 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "Found Eigen ${Eigen3_VERSION}; sparselse needs 3.4 or later")
+endif()
 find_package(Threads REQUIRED)
 
 set(flags_baseline "")
@@ -33,7 +39,7 @@ function(add_core target isa)
   add_library(${target} STATIC ${core_sources})
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_include_directories(${target} PUBLIC
-      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src_cpp> $<INSTALL_INTERFACE:include>)
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src_cpp> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PUBLIC Eigen3::Eigen Threads::Threads)
   # The instruction set is public: it decides the padding and alignment of the types in the headers.
   target_compile_options(${target} PUBLIC ${flags_${isa}}

@@ -1,6 +1,5 @@
 # The core as the CMake package `sparselse`, with the target sparselse::sparselse.
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 
 add_core(sparselse "${SPARSELSE_ISA}")
 add_library(sparselse::sparselse ALIAS sparselse)
@@ -8,7 +7,8 @@ add_library(sparselse::sparselse ALIAS sparselse)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sparselse)
 install(TARGETS sparselse EXPORT sparselseTargets)
 install(EXPORT sparselseTargets NAMESPACE sparselse:: DESTINATION ${package_dir})
-install(DIRECTORY src_cpp/sparselse DESTINATION include FILES_MATCHING PATTERN "*.hpp")
+install(DIRECTORY src_cpp/sparselse DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
+        FILES_MATCHING PATTERN "*.hpp")
 write_basic_package_version_file(sparselseConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/sparselseConfig.cmake ${PROJECT_BINARY_DIR}/sparselseConfigVersion.cmake
         DESTINATION ${package_dir})

@@ -91,11 +91,11 @@ def by_run(A, y, rule=None, *, weights=None, **options):
 
 
 def by_window(A, y, rule=None, **options):
-    return by_update(A, y, rule, window=max(len(A), 10), **options)
+    return by_update(A, y, rule, window=max(len(y), 10), **options)
 
 
 def by_validation(A, y, rule=None, **options):
-    return sl.cross_validate(A, y, [rule], folds=np.arange(len(A)) % 4, **options).fit
+    return sl.cross_validate(A, y, [rule], folds=np.arange(len(y)) % 4, **options).fit
 
 
 ENTRY_POINTS = [by_fit, by_solver, by_update, by_run, by_window, by_validation]

@@ -84,24 +84,26 @@ class Problem:
 class CalibratedRule:
     def __init__(self, p, full, alpha=None, noise_std=None, min_effect=0.0, max_terms=None):
         self.p, self.refined = p, False
+        self.alpha = alpha or 0.5 * p.N**-1.1
         self.limit = len(p.terms) if max_terms is None else max_terms
-        self.L = max(math.log(len(p.terms) / (alpha or 0.5 * p.N**-1.1)), 0.5)
+        self.L = max(math.log(len(p.terms) / self.alpha), 0.5)
         self.variance = noise_std and noise_std**2 * p.discount / p.parts
         delta = 16 * EPS * math.sqrt(p.N) * (np.linalg.norm(p.y) + abs(full.x) @ p.norms)
         self.rounding = self.floor = delta**2 + 1e-300
         if min_effect:
             self.floor = max(self.floor, min_effect**2 * p.solve(p.forced).rss)
 
-    def ratio(self, size, df):
+    def ratio(self, size, df, L=None):
         """The critical gain of a term over the RSS."""
+        L = L or self.L
         if size == 1:
-            return math.expm1((2 * self.L - math.log(math.pi * self.L)) / (df - 0.5))
+            return math.expm1((2 * L - math.log(math.pi * L)) / (df - 0.5))
         if size == 2:
-            return math.expm1(2 * self.L / df)
-        return 1 / stats.beta.ppf(math.exp(-self.L), df / 2, size / 2) - 1
+            return math.expm1(2 * L / df)
+        return 1 / stats.beta.ppf(math.exp(-L), df / 2, size / 2) - 1
 
-    def known(self, size):
-        return 1e7 * self.ratio(size, 1e7)
+    def known(self, size, L=None):
+        return 1e7 * self.ratio(size, 1e7, L)
 
     def cut(self, t, k, rss):
         size = len(self.p.terms[t])
@@ -109,10 +111,10 @@ class CalibratedRule:
             return max(self.known(size) * self.variance, self.floor)
         return max(self.ratio(size, self.p.spare - k) * rss, self.floor)
 
-    def inside(self, model, fit):
+    def inside(self, model, fit, cut=None):
         """Each unforced member's gain over its cut."""
-        p = self.p
-        return {t: p.drop_gain(fit, t) / self.cut(t, fit.k, fit.rss) for t in model - p.forced}
+        p, cut = self.p, cut or self.cut
+        return {t: p.drop_gain(fit, t) / cut(t, fit.k, fit.rss) for t in model - p.forced}
 
     def outside(self, terms, fit):
         gains = {t: self.p.add_gain(fit, t) for t in sorted(terms)}
@@ -121,9 +123,9 @@ class CalibratedRule:
             for t, gain in gains.items()
         }
 
-    def prune(self, model, spared=None):
+    def prune(self, model, spared=None, cut=None):
         while True:
-            strength = self.inside(model, self.p.solve(model))
+            strength = self.inside(model, self.p.solve(model), cut)
             crowded = len(strength) > self.limit
             strength.pop(spared, None)
             if not strength or (min(strength.values()) > 1 and not crowded):
@@ -149,14 +151,38 @@ class CalibratedRule:
         prices = (math.log1p(0.7 * self.ratio(size, p.N * p.parts)) for size in sizes)
         return math.log(rss) + sum(prices)
 
-    def select_among(self, pool, full):
+    def noise_variance(self, fit):
+        return self.variance or fit.rss / (self.p.spare - fit.k)
+
+    def passes_joint_test(self, fit, full):
+        d = full.k - fit.k
+        allowed = (d + 4 * math.sqrt(d) + 4) * self.noise_variance(full)
+        return fit.rss - full.rss <= max(allowed, self.floor)
+
+    def halving(self, challenger, model, times=1):
+        """The challenger, if it halves the model's RSS that many times."""
+        wins = 2**times * self.p.solve(challenger).rss < self.p.solve(model).rss
+        return challenger if wins else model
+
+    def or_dense(self, model, full):
+        p, fit = self.p, self.p.solve(model)
+        d, df = full.k - fit.k, p.spare - full.k
+        L = max(math.log((1 + len(model - p.forced)) / self.alpha), 0.5)
+        if not d or fit.rss / (p.spare - fit.k) <= 2 * full.rss / df:
+            return model
+        critical = (
+            self.known(d, L) * self.variance if self.variance else self.ratio(d, df, L) * full.rss
+        )
+        if fit.rss - full.rss <= max(critical, self.floor):
+            return model
+        return self.halving(self.prune(p.all, cut=lambda *_: self.floor), model)
+
+    def select_among(self, pool, full, may_keep_all=True):
         p = self.p
         model = p.forced | {t for t, strength in self.inside(pool, full).items() if strength > 1}
         fit = p.solve(model)
-        d = full.k - fit.k
-        allowed = (d + 4 * math.sqrt(d) + 4) * (self.variance or full.rss / (p.spare - full.k))
         if (
-            fit.rss - full.rss <= max(allowed, self.floor)
+            self.passes_joint_test(fit, full)
             and len(model - p.forced) <= self.limit
             and all(strength > 1 for strength in self.inside(model, fit).values())
             and not any(strength > 1 for strength in self.outside(pool - model, fit).values())
@@ -164,7 +190,11 @@ class CalibratedRule:
             return model
         self.refined = True
         found = [self.climb(self.prune(pool), pool), self.climb(p.forced, pool)]
-        if p.spare + p.intercept - full.k < 5 and len(pool - p.forced) <= self.limit:
+        if (
+            may_keep_all
+            and p.spare + p.intercept - full.k < 5
+            and len(pool - p.forced) <= self.limit
+        ):
             found.append(pool)
         return min(found, key=self.score)
 
@@ -172,7 +202,8 @@ class CalibratedRule:
         p = self.p
         first, *later = sorted(set(p.tier))
         if not later:
-            return self.select_among(p.all, full)
+            model = self.select_among(p.all, full)
+            return self.or_dense(model, full) if self.refined else model
         pool = p.forced | {t for t in p.all if p.tier[t] == first}
         model = self.select_among(pool, p.solve(pool))
         for tier in later:
@@ -183,7 +214,11 @@ class CalibratedRule:
                     break
                 model = model | {max(strength, key=strength.get)}
         self.refined = True
-        return self.prune(model)
+        model = self.prune(model)
+        if self.passes_joint_test(p.solve(model), full):
+            return model
+        untiered = self.select_among(p.all, full, may_keep_all=False)
+        return self.halving(untiered, model, max(1, (len(untiered) - len(model)) / 10))
 
 
 def choose(p, full, size, rule):

@@ -4,11 +4,13 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from helpers import BASE_A, BASE_Y, X0, assert_coef, assert_same_fit, planted
+from numpy.testing import assert_allclose
 
 import sparselse as sl
 from sparselse import _core
@@ -16,7 +18,11 @@ from sparselse import _core
 
 def python(*arguments, **environment):
     return subprocess.run(
-        [sys.executable, *arguments], env=os.environ | environment, capture_output=True, text=True
+        [sys.executable, *arguments],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=900,
     )
 
 
@@ -26,9 +32,12 @@ def test_threads_do_not_change_a_bit(options):
     one = sl.fit(A, y, threads=1, **options)
     for threads in (2, 3, None):
         assert_same_fit(sl.fit(A, y, threads=threads, **options), one, 0)
-    stream = sl.Stream(13, **options)
-    stream.update(A, y)
-    assert_same_fit(stream.fit(), one, 1e-11)
+    streams = [sl.Stream(13, threads=threads, **options) for threads in (1, 2, None)]
+    for stream in streams:
+        stream.update(A[:5], y[:5])
+        stream.update(A[5:], y[5:])
+        assert_same_fit(stream.fit(), streams[0].fit(), 0)
+    assert_same_fit(streams[0].fit(), one, 1e-11)
 
 
 def test_threads_share_a_solver():
@@ -36,6 +45,19 @@ def test_threads_share_a_solver():
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda k: solver.solve(k * y), range(40)))
     assert_coef(results, np.outer(range(40), X0))
+
+
+def test_each_thread_reads_its_own_intercept():
+    solver, barrier = sl.Solver(BASE_A, intercept=True), threading.Barrier(4)
+
+    def work(k):
+        solver.solve(BASE_Y + k)
+        barrier.wait()
+        return solver.intercept
+
+    with ThreadPoolExecutor(4) as pool:
+        assert_allclose(list(pool.map(work, range(4))), range(4), atol=1e-12)
+    assert round(solver.intercept) in range(4)
 
 
 def test_threads_share_a_stream():
@@ -60,11 +82,49 @@ def test_fork_after_a_threaded_fit():
             assert_same_fit(future.result(timeout=60), expected, 0)
 
 
+def test_fork_while_another_thread_uses_a_stream():
+    code = """
+import os, threading, time, numpy as np, sparselse as sl
+A = np.random.default_rng(0).normal(size=(20_000, 200))
+busy, idle = sl.Stream(200), sl.Stream(200)
+threading.Thread(target=busy.run, args=(A, A[:, 0] + A[::-1, 1]), daemon=True).start()
+time.sleep(0.2)
+if os.fork() == 0:
+    idle.update(A, A[:, 0])
+    try:
+        busy.n_samples
+    except RuntimeError as error:
+        print(idle.n_samples, error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert python("-c", code).stdout.startswith("20000 another thread was using this object")
+
+
+@pytest.mark.parametrize(
+    "call", ["sl.fit(A, y)", "stream.update(A, y)", "solver.solve(y)", "stream.step(row, 1.0)"]
+)
+def test_python_exits_while_a_daemon_thread_works(call):
+    code = f"""
+import threading, time, numpy as np, sparselse as sl
+A = np.random.default_rng(0).normal(size=(20_000, 50))
+y, row, stream, solver = A[:, 0], list(A[0]), sl.Stream(50), sl.Solver(A)
+def work():
+    while True:
+        {call}
+for _ in range(2):
+    threading.Thread(target=work, daemon=True).start()
+time.sleep(0.05)
+"""
+    assert [python("-c", code).returncode for _ in range(3)] == [0, 0, 0]
+
+
 def test_the_thread_limit_and_instruction_set_come_from_the_environment():
     show = ("-c", "import sparselse; sparselse.show_config()")
-    words = " ".join(python(*show, OMP_NUM_THREADS="1", SPARSELSE_ISA="baseline").stdout.split())
-    assert words.endswith("threads 1 instruction set baseline")
-    assert "offer baseline" in python(*show, SPARSELSE_ISA="mmx").stderr
+    oldest = _core.AVAILABLE[0]
+    words = " ".join(python(*show, OMP_NUM_THREADS="1", SPARSELSE_ISA=oldest).stdout.split())
+    assert words.endswith(f"threads 1 instruction set {oldest}")
+    assert f"offer {oldest}" in python(*show, SPARSELSE_ISA="mmx").stderr
 
 
 @pytest.mark.parametrize("isa", [isa for isa in _core.AVAILABLE if isa != _core.ISA])

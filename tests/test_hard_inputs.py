@@ -220,7 +220,7 @@ def test_silence(estimate):
         ({"A": None}, TypeError, "A is None"),
         ({"A": [[1, 2], [3]]}, ValueError, "not rectangular"),
         ({"A": A.astype(str)}, TypeError, "A holds <U"),
-        ({"A": scipy.sparse.csr_array(A)}, TypeError, "toarray"),
+        ({"A": scipy.sparse.coo_array((10**7, 1000))}, ValueError, "sparse matrix.*limit of 8 GB"),
         ({"A": np.broadcast_to(1.0, (64, 10**6))}, ValueError, "limit of 5000"),
         ({"y": Y[:63]}, ValueError, "64 rows but y has 63"),
         ({"y": 1.0}, ValueError, r"y has shape \(\)"),

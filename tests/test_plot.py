@@ -58,3 +58,13 @@ def test_simulation_and_lines(ax):
     assert_allclose(ax.lines[1].get_ydata(), y, atol=1e-9)
     new = plot.lines(sl.spectral.lines(y, [0.1, 0.2]))
     assert_allclose(new.lines[0].get_xydata(), [[0.1, 1]])
+
+
+def test_names_from_an_index_and_on_shared_axes(ax):
+    plot.history(sl.Stream(4, sl.Threshold(0.5)).run(FRAME, BASE_Y), ax, names=FRAME.columns)
+    assert legend(ax) == NAMES[::2]
+    ax.legend()
+    figure, (top, bottom) = plt.subplots(2, sharex=True)
+    plot.coefficients(sl.fit(FRAME, BASE_Y), top)
+    figure.canvas.draw()
+    assert [label.get_text() for label in bottom.get_xticklabels()] == NAMES

@@ -1,5 +1,6 @@
 """Pickles: they open whole, from this release and from every earlier format."""
 
+import copy
 import pickle
 from pathlib import Path
 
@@ -7,13 +8,24 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import BASE_A, BASE_Y, K
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 import sparselse as sl
-from sparselse._saved import FORMAT
+from sparselse._migrations import FORMAT
 
 # Each file is a pickle of `objects()`, written by the release that introduced its format.
 FOLDER = Path(__file__).with_name("saved")
+# What the pickle module documents, or raises for lengths and calls that make no sense.
+UNPICKLING_ERRORS = (
+    AttributeError,
+    EOFError,
+    ImportError,
+    LookupError,
+    MemoryError,
+    OverflowError,
+    SyntaxError,
+    TypeError,
+)
 FRAME = pd.DataFrame(BASE_A, columns=list("abcd"))
 U = np.cos(K**2.0)
 OUT = np.convolve(U, [0, 1, 0.5])[:64] + 0.01 * np.sin(K**3.0)
@@ -87,3 +99,158 @@ def test_an_object_that_was_never_set_up_raises():
     for kind, method in [(sl.Stream, "predict"), (sl.Solver, "solve")]:
         with pytest.raises(TypeError, match="not initialized"):
             getattr(kind.__new__(kind), method)(BASE_Y)
+
+
+def contents(value):
+    """All that an object holds, as nested values that compare."""
+    if isinstance(value, np.ndarray):
+        return value.shape, value.dtype.str, value.tobytes()
+    if isinstance(value, dict):
+        return {key: contents(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [contents(item) for item in value]
+    return (type(value), contents(value._save())) if hasattr(value, "_save") else value
+
+
+@pytest.mark.filterwarnings("ignore")  # NumPy's, about dtypes that a flip has made
+@pytest.mark.parametrize("name", [*objects(), "history"])
+def test_a_flipped_bit_is_refused_or_harmless(name):
+    saved = objects().get(name) or sl.Stream(4).run(BASE_A[:9], BASE_Y[:9])
+    stored, expected, refused = pickle.dumps(saved), contents(saved), 0
+    for bit in np.random.default_rng(0).choice(8 * len(stored), 600, replace=False):
+        damaged = bytearray(stored)
+        damaged[bit // 8] ^= 1 << bit % 8
+        try:
+            opened = pickle.loads(damaged)
+        except ValueError:
+            refused += 1
+        except (pickle.UnpicklingError, *UNPICKLING_ERRORS):
+            continue
+        else:
+            assert contents(opened) == expected, bit
+    assert refused > 200
+
+
+class AsStored:
+    """Stands in for a class of the library, to get at a state before it is checked."""
+
+    def __setstate__(self, state):
+        self.state = state
+
+
+class StateReader(pickle.Unpickler):
+    def find_class(self, module, name):
+        return AsStored if name == self.kind else super().find_class(module, name)
+
+
+def first_format(name, kind):
+    with (FOLDER / "format-1.pickle").open("rb") as file:
+        reader = StateReader(file)
+        reader.kind = kind.__name__
+        return reader.load()[name].state
+
+
+def with_entry(array, at, value):
+    changed = np.array(array)
+    changed[at] = value
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("key", "spoil"),
+    [
+        ("time", lambda _: 2**63 - 30),
+        ("time", lambda _: -1),
+        ("precision", lambda _: 0.5),
+        ("names", lambda names: names[:3]),
+        ("triangle", lambda table: with_entry(table, (0, 0), 2 * table[0, 0])),
+        ("triangle", lambda table: with_entry(table, (4, 4), -1)),
+        ("triangle", lambda table: with_entry(table, (6, 1), 0)),
+        ("triangle", lambda table: with_entry(table, (7, 1), np.nan)),
+        ("rows", lambda rows: np.tile(rows, (20, 1))),
+        ("rows", lambda rows: with_entry(rows, (0, 5), -1)),
+        *(("counts", lambda c, i=i: (*c[:i], np.nan, *c[i + 1 :])) for i in range(6)),
+        *(("counts", lambda c, i=i: (*c[:i], -c[i], *c[i + 1 :])) for i in range(6)),
+    ],
+)
+def test_format_1_streams_are_checked_by_their_ranges(key, spoil):
+    state = first_format("growing", sl.Stream)
+    sl.Stream.__new__(sl.Stream).__setstate__(state)
+    with pytest.raises(ValueError, match="damaged"):
+        sl.Stream.__new__(sl.Stream).__setstate__({**state, key: spoil(state[key])})
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "spoil"),
+    [
+        ("model", sl.sysid.Model, lambda state: state.update(degree=2**20)),
+        ("model", sl.sysid.Model, lambda state: state.update(degree=1)),
+        ("regressors", sl.sysid.Regressors, lambda state: state.update(lags=((1, 2**40), (0,)))),
+        ("path", sl.Path, lambda state: state.update(rss=state["rss"][1:])),
+        ("lines", sl.spectral.Lines, lambda state: state.update(phases=np.empty(0))),
+    ],
+)
+def test_other_format_1_objects_are_checked_by_their_ranges(name, kind, spoil):
+    state = first_format(name, kind)
+    spoil(state)
+    with pytest.raises(ValueError, match="damaged"):
+        kind.__new__(kind).__setstate__(state)
+
+
+CLONES = [copy.copy, copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))]
+
+
+class Logged(sl.Stream):
+    __slots__ = ("unit",)
+
+    def __init__(self, log):
+        super().__init__(4)
+        self.log, self.unit = log, "V"
+
+
+class Strict(sl.Calibrated):
+    def __init__(self):
+        super().__init__(alpha=1e-9)
+
+
+@pytest.mark.parametrize("clone", CLONES)
+def test_subclasses_keep_their_attributes(clone):
+    stream = Logged([1, 2])
+    stream.update(BASE_A, BASE_Y)
+    other = clone(stream)
+    assert (type(other), other.log, other.unit, other.n_samples) == (Logged, [1, 2], "V", 64)
+    assert clone(Strict()) == Strict()
+    assert sl.fit(BASE_A, BASE_Y, clone(Strict())).support.sum() == 2
+
+
+@pytest.mark.parametrize("clone", CLONES)
+def test_masks_and_labels_survive(clone):
+    with pytest.raises(ValueError, match="mask of Support has 3"):
+        sl.fit(BASE_A, BASE_Y, clone(sl.Support([True, False, False])))
+    limits = pd.Series([9, 0.1, 9, 9.0], list("dcba"))
+    stream = clone(
+        sl.Stream(4, sl.Threshold(limits), groups=dict(zip("dcba", "xyzz", strict=True)))
+    )
+    stream.update(FRAME, BASE_Y)
+    assert_array_equal(clone(stream).fit().support, [0, 0, 1, 0])
+
+
+def test_a_second_set_up_is_refused():
+    found = objects()
+    for value, arguments in [
+        (found["growing"], (9,)),
+        (found["regressors"], (9, 9)),
+        (sl.Solver(FRAME), (BASE_A[:, :2],)),
+    ]:
+        names = value.names
+        with pytest.raises(TypeError, match="set up already"):
+            value.__init__(*arguments)
+        assert value.names == names
+
+
+def test_a_rule_of_no_known_kind_is_refused():
+    class Mine(sl.Rule):
+        pass
+
+    with pytest.raises(TypeError, match="Mine is not a rule that the core can run"):
+        sl.fit(BASE_A, BASE_Y, Mine())

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
+import sparselse as sl
 from benchmarks.designs import ODES, monomials, trajectory
 from sparselse.sindy import SparseLSEOptimizer
 
@@ -39,3 +40,24 @@ def test_samples_without_a_derivative_are_dropped():
     method = ps.FiniteDifference(drop_endpoints=True)
     model = identified(SparseLSEOptimizer(), "Lorenz", 0.002, differentiation_method=method)
     assert_array_equal(model.optimizer.fit_.n_samples, 10_000 - 2)
+
+
+@pytest.mark.parametrize("bagging", [False, True])
+def test_a_discrete_map_keeps_its_small_terms(bagging):
+    t = 0.002 * np.arange(5000)
+    states = np.exp(-0.1 * t)[:, None] * np.c_[np.cos(t), np.sin(t)]
+    optimizer = SparseLSEOptimizer()
+    if bagging:
+        optimizer = ps.EnsembleOptimizer(optimizer, bagging=True, n_models=5)
+    model = ps.DiscreteSINDy(optimizer, ps.PolynomialLibrary(2)).fit(states, t=0.002)
+    assert_allclose(model.coefficients()[:, 1:3], [[1, -0.002], [0.002, 1]], rtol=1e-3)
+    assert np.count_nonzero(model.coefficients()) == 4
+
+
+@pytest.mark.parametrize("options", [{"keep": [3]}, {"rule": sl.Support([3])}])
+def test_positions_are_refused_where_an_ensemble_moves_them(options):
+    ensemble = ps.EnsembleOptimizer(SparseLSEOptimizer(**options), library_ensemble=True)
+    with pytest.raises(ValueError, match="library_ensemble=True changes"):
+        identified(ensemble, "Lorenz", 0.01)
+    ensemble = ps.EnsembleOptimizer(SparseLSEOptimizer(**options), bagging=True, n_models=3)
+    assert identified(ensemble, "Lorenz", 0.01).coefficients()[:, 3].all()

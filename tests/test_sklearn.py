@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_selection import SelectFromModel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sysidentpy.basis_function import Polynomial
 from sysidentpy.general_estimators import NARX
@@ -19,6 +19,7 @@ EXPECTED_FAILURES = {
     "check_regressor_multioutput": "it has 11 rows for 11 parameters",
     "check_complex_data": "complex data is fitted, not refused",
     "check_sample_weight_equivalence_on_dense_data": "weights are inverse variances, not counts",
+    "check_sample_weight_equivalence_on_sparse_data": "weights are inverse variances, not counts",
 }
 A, Y, X = planted(0, 200, 9)
 
@@ -71,3 +72,16 @@ def test_sysidentpy_narx():
     model.fit(X=u, y=y)
     assert model.base_estimator.support_.sum() == 3
     assert np.std(model.predict(X=u, y=y) - y) < 0.03
+
+
+def test_predict_takes_what_fit_takes():
+    Z, y, _ = planted(0, 100, 4, complex_data=True)
+    assert_allclose(SparseLSE().fit(Z, y).predict(Z), sl.fit(Z, y, intercept=True).predict(Z))
+    with pytest.raises(ValueError, match=r"missing.*row 0"):
+        SparseLSE().fit(A, Y).predict(np.ma.masked_equal(A, A[0, 0]))
+
+
+def test_after_an_encoder():
+    kinds = np.arange(200)[:, None] % 20
+    model = make_pipeline(OneHotEncoder(drop="first"), SparseLSE()).fit(kinds, kinds[:, 0] == 3)
+    assert_allclose(model.predict(kinds), kinds[:, 0] == 3, atol=1e-12)

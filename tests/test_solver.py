@@ -42,7 +42,7 @@ def test_a_refused_call_changes_nothing(weights):
     A, y = BASE_A[:61], BASE_Y[:61]
     solver, out = sl.Solver(A, intercept=True, weights=weights), np.full((2, 4), 7.0)
     before = solver.fit(y + 1)
-    with pytest.raises(ValueError, match="row 0, column 1"):
+    with pytest.raises(ValueError, match=f"row {int(weights is not None)}, column 1"):
         solver.solve(np.c_[y, y * np.nan], out)
     with pytest.raises(ValueError, match="60 rows but A has 61"):
         solver.solve(y[:60])

@@ -1,3 +1,4 @@
+import sys
 import tracemalloc
 
 import numpy as np
@@ -147,6 +148,7 @@ def test_a_live_loop_selects_as_identify_does():
     [
         ({"ylags": 50, "ulags": 50, "degree": 9}, "limit of 5000"),
         ({"degree": 10**9}, "limit of 5000"),
+        ({"u": None, "ylags": 1, "degree": 5000}, "limit of 100"),
         ({"ylags": 10**12}, "limit of"),
         ({"ylags": [0, 1]}, "ylags must lie between 1"),
         ({"ulags": -1}, "ulags must lie between 0"),
@@ -165,3 +167,59 @@ def test_bad_requests(arguments, message):
     u, y = arx_plant(np.random.default_rng(0), 50)
     with pytest.raises((ValueError, TypeError), match=message):
         identify(**{"u": u, "y": y, "ylags": 2, "ulags": 2, **arguments})
+
+
+def test_results_have_the_shape_given():
+    u, y = arx_plant(np.random.default_rng(0), 300)
+    flat, column = identify(u, y, 3, 3), identify(u[:, None].tolist(), y[:, None].tolist(), 3, 3)
+    for model in (flat, column):
+        assert_array_equal(model.predict(u, y[:, None]), flat.predict(u, y)[:, None], strict=True)
+        assert model.predict(u[:, None], y).shape == model.simulate(u, y[:3]).shape == (300,)
+        assert model.simulate(u, y[:3, None]).shape == (300, 1)
+    assert (flat.simulate(u).shape, column.simulate(u).shape) == ((300,), (300, 1))
+
+
+def test_nested_lists_are_rows():
+    u, y = arx_plant(np.random.default_rng(0), 300)
+    two = np.c_[u, u[::-1]]
+    assert identify(two.tolist(), y.tolist(), 3, 3).terms == identify(two, y, 3, 3).terms
+    with pytest.raises(ValueError, match=r"shape \(300, 2\)"):
+        identify(two.tolist(), np.c_[y, y].tolist(), 1, 1)
+    halves = identify(u.reshape(2, -1).tolist(), y.reshape(2, -1).tolist(), 3, 3)
+    assert halves.fit.n_samples == 2 * 147
+
+
+def test_a_start_that_is_too_short_or_too_long_is_refused():
+    u = 50 + np.random.default_rng(0).normal(size=500)
+    y = 300 + signal.lfilter([0] * 8 + [1], [1, -0.8], u - 50)
+    model = identify(u, y, 2, 8)
+    with pytest.raises(ValueError, match="8 in u; give 8"):
+        model.simulate(u, y[:2])
+    with pytest.raises(ValueError, match=r"y\[:model.max_lag\]"):
+        model.simulate(u, y)
+    assert_allclose(model.simulate(u, y[:8]), y)
+
+
+def test_signals_of_another_name_are_refused():
+    log = pd.DataFrame(
+        np.transpose(arx_plant(np.random.default_rng(0), 300)), columns=["gas", "heat"]
+    )
+    model = identify(log.gas, log.heat, 3, 3)
+    for call in [
+        lambda: model.predict(log.heat, log.heat),
+        lambda: model.predict(log.gas, log.gas),
+        lambda: model.simulate(log[["heat"]]),
+        lambda: identify([log.gas, log.heat], [log.heat, log.heat], 3, 3),
+    ]:
+        with pytest.raises(ValueError, match="the model's are"):
+            call()
+    assert_array_equal(model.simulate(log.gas), model.simulate(log.gas.to_numpy()))
+
+
+def test_no_reference_to_a_dtype_leaks():
+    u, y = arx_plant(np.random.default_rng(0), 100)
+    before = sys.getrefcount(y.dtype)
+    for _ in range(200):
+        model = identify(u, y, 3, 3)
+        model.simulate(u, model.predict(u, y)[:3])
+    assert sys.getrefcount(y.dtype) < before + 50

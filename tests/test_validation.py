@@ -34,7 +34,7 @@ def test_equals_refitting_each_fold(by_label, intercept, complex_data):
 def test_default_rules_and_extreme_units():
     A, y, _ = planted(0, 100, 8)
     rules = sl.cross_validate(A, y).rules
-    assert rules == (sl.Calibrated(), *(sl.DaiPelckmans(e) for e in (1 / 8, 1 / 4, 1 / 2)))
+    assert rules == tuple(map(sl.Calibrated, (None, 0.05, 0.2, 0.5, 0.9)))
     for unit in (1e-170, 1e160):
         assert sl.cross_validate(A, y * unit, [sl.Largest(0), sl.Largest(3)]).rule == sl.Largest(3)
 

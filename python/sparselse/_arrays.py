@@ -1,83 +1,36 @@
 """Data as users hold it, turned into arrays that the core reads. Nothing is copied needlessly."""
 
+import math
 import sys
-from functools import cache
+from decimal import Decimal
 from numbers import Number
-from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._labels import Names, column_names, is_a, is_mapping
+from ._lazy import collected
+
 Array: TypeAlias = NDArray[Any]
-Names: TypeAlias = tuple[str, ...] | None
 
 _FLOAT64 = np.dtype(np.float64)
-
-
-def is_a(value: object, library: str, *classes: str) -> bool:
-    """Test for a class of an optional library, without importing it."""
-    module = sys.modules.get(library)
-    return module is not None and isinstance(value, _classes(module, classes))
-
-
-@cache
-def _classes(module: ModuleType, names: tuple[str, ...]) -> tuple[type, ...]:
-    return tuple(getattr(module, name) for name in names)
-
-
-def column_names(value: Any, series_is_row: bool = False) -> Names:
-    """Return a frame's column labels, or a series' name, or its index if it is a row."""
-    if type(value) is np.ndarray:
-        return None
-    if is_a(value, "pandas", "DataFrame"):
-        return tuple(map(str, value.columns.tolist()))
-    if is_a(value, "polars", "DataFrame"):
-        return tuple(value.columns)
-    if series_is_row:
-        return tuple(map(str, value.index)) if is_a(value, "pandas", "Series") else None
-    if is_a(value, "pandas", "Series") or is_a(value, "polars", "Series"):
-        return None if value.name in (None, "") else (str(value.name),)
-    return None
-
-
-def row_index(value: Any) -> Any:
-    plain = value is None or type(value) is np.ndarray
-    return value.index if not plain and is_a(value, "pandas", "DataFrame", "Series") else None
-
-
-def require_aligned(**indexes: Any) -> None:
-    """Refuse pandas indexes of equal length that differ. None stands for data without one."""
-    given = [(name, index) for name, index in indexes.items() if index is not None]
-    for name, index in given[1:]:
-        first, reference = given[0]
-        if len(index) == len(reference) and not index.equals(reference):
-            raise ValueError(
-                f"{first} and {name} have different indexes, so their rows may not correspond; "
-                "align them, or pass .to_numpy() to pair rows by position"
-            )
+_MAX_DENSE_BYTES = 8e9
 
 
 def as_array(value: Any, argument: str) -> Array:
     """Return a plain numeric ndarray in which missing values are NaN."""
-    if type(value) is np.ndarray:
-        if value.dtype is _FLOAT64:
-            return value
-    else:
-        if is_a(value, "pandas", "DataFrame", "Series"):
-            value = _from_pandas(value, argument)
-        elif is_a(value, "polars", "DataFrame", "Series"):
-            value = _from_polars(value, argument)
-        elif np.ma.is_masked(value):
-            value = np.where(value.mask, np.nan, value.data)
-        elif hasattr(value, "toarray"):
-            raise TypeError(f"{argument} is a sparse matrix; pass {argument}.toarray()")
-        elif value is None:
-            raise TypeError(f"{argument} is None; it must be an array of numbers")
-    try:
-        array = np.asarray(value)
-    except ValueError as error:
-        raise ValueError(f"{argument} is not rectangular: its rows differ in length") from error
+    if type(value) is np.ndarray and value.dtype is _FLOAT64:
+        return value
+    array = as_numbers(value, argument)
+    if isinstance(array, np.ma.MaskedArray):
+        return np.where(array.mask, np.nan, array.data) if array.mask.any() else array.data
+    return array
+
+
+def as_numbers(value: Any, argument: str) -> Array:
+    """Return numbers of a type that the core reads. Missing ones are NaN or masked."""
+    array: Array = _unwrapped(collected(value), argument)
     kind, size = array.dtype.kind, array.dtype.itemsize
     if kind == "O":
         return _from_objects(array, argument)
@@ -109,13 +62,85 @@ def require_finite(array: Array, argument: str, names: Names = None) -> None:
     raise ValueError(f"{argument} has a missing (NaN) or infinite value at {place}")
 
 
+def columns_of(value: Any) -> list[Any] | None:
+    """Return the columns of a table in which each has its own type; None for other data."""
+    if is_a(value, "pandas.DataFrame"):
+        return [column for _, column in value.items()]
+    if is_a(value, "polars.DataFrame"):
+        return list(value.get_columns())
+    if is_a(value, "pyarrow.Table", "pyarrow.RecordBatch"):
+        return list(value.columns)
+    if is_mapping(value):
+        return list(value.values())
+    if isinstance(value, np.ndarray | np.void) and value.dtype.names:
+        return [value[name] for name in value.dtype.names]
+    return None
+
+
+def _unwrapped(value: Any, what: str) -> Any:
+    if (block := _as_one_block(value)) is not None:
+        return block
+    if (columns := columns_of(value)) is not None:
+        names = column_names(value) or ()
+        parts = [
+            as_array(column, f"{what}'s column {name!r}")
+            for name, column in zip(names, columns, strict=True)
+        ]
+        return np.moveaxis(_rectangular(parts, what, "columns"), 0, -1)
+    if is_a(value, "pandas.Series", "pandas.Index", "pandas.ExtensionArray"):
+        return _from_pandas(value, what)
+    if is_a(value, "polars.Series"):
+        return _from_polars(value, what)
+    if is_a(value, "pyarrow.Array", "pyarrow.ChunkedArray"):
+        return _from_arrow(value, what)
+    if isinstance(value, np.ma.MaskedArray):
+        return _masked(np.asarray(value.data), value.mask)
+    if hasattr(value, "toarray"):
+        return _from_sparse(value, what)
+    if value is None:
+        raise TypeError(f"{what} is None; it must be an array of numbers")
+    if _holds_masks(value):
+        value = [as_array(item, what) for item in value]
+    return _rectangular(value, what, "rows")
+
+
+def _as_one_block(value: Any) -> Array | None:
+    """The quick way for a frame whose columns have a common type."""
+    block: Array | None = None
+    if is_a(value, "pandas.DataFrame"):
+        dtypes = set(value.dtypes.tolist())
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in dtypes):
+            block = value.to_numpy(np.result_type(*dtypes) if len(dtypes) > 1 else None)
+    elif is_a(value, "polars.DataFrame"):
+        dtypes = set(value.dtypes)
+        if len(dtypes) == 1 and dtypes.pop().is_float():
+            block = value.to_numpy()
+    return block
+
+
+def _holds_masks(value: Any) -> bool:
+    if not isinstance(value, list | tuple) or not value:
+        return False
+    if any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, value))):
+        return True
+    stack = isinstance(value[0], list | tuple) and len(value[0]) > 0 and np.ndim(value[0][0]) > 0
+    return stack and any(map(_holds_masks, value))
+
+
+def _rectangular(value: Any, what: str, parts: str) -> Array:
+    try:
+        return np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{what} is not rectangular: its {parts} differ in length") from error
+
+
 def _not_numbers(what: str, dtype: object) -> TypeError:
     return TypeError(f"{what} holds {dtype}, not numbers; convert it to numbers or leave it out")
 
 
 def _from_objects(array: Array, what: str) -> Array:
-    missing = getattr(sys.modules.get("pandas"), "NA", None)
-    values = [np.nan if item is None or item is missing else item for item in array.flat]
+    absent = {id(None), id(np.ma.masked), id(getattr(sys.modules.get("pandas"), "NA", None))}
+    values = [np.nan if id(item) in absent else item for item in array.flat]
     for i, item in enumerate(values):
         if not isinstance(item, Number | np.bool_):
             column = f", column {i % array.shape[-1]}," if array.ndim > 1 else ""
@@ -127,26 +152,48 @@ def _from_objects(array: Array, what: str) -> Array:
     return np.array(values, dtype=dtype).reshape(array.shape)
 
 
-def _from_pandas(data: Any, argument: str) -> Any:
-    dtypes = set(data.dtypes.tolist()) if data.ndim == 2 else {data.dtype}
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in dtypes):
-        return data.to_numpy(np.result_type(*dtypes) if len(dtypes) > 1 else None)
-    if data.ndim == 2:
-        return np.array([_from_pandas(column, argument) for _, column in data.items()]).T
-    what = argument if data.name is None else f"{argument}'s column {data.name!r}"
-    if data.dtype.kind in "biuf":
-        return data.to_numpy(np.float64, na_value=np.nan)
-    if isinstance(data.dtype, np.dtype) and data.dtype.kind == "O":
-        return _from_objects(data.to_numpy(), what)
-    raise _not_numbers(what, data.dtype)
+def _from_sparse(matrix: Any, what: str) -> Any:
+    if math.prod(matrix.shape) * matrix.dtype.itemsize > _MAX_DENSE_BYTES:
+        raise ValueError(
+            f"{what} is a sparse matrix whose dense form is past the limit of "
+            f"{_MAX_DENSE_BYTES / 1e9:g} GB; pass its rows to a Stream in blocks"
+        )
+    return matrix.toarray()
 
 
-def _from_polars(data: Any, argument: str) -> Any:
-    polars = sys.modules["polars"]
-    schema = data.schema if isinstance(data, polars.DataFrame) else {data.name: data.dtype}
-    for name, dtype in schema.items():
-        if not (dtype.is_numeric() or dtype == polars.Boolean):
-            raise _not_numbers(f"{argument}'s column {name!r}", dtype)
-    if set(schema.values()) not in ({polars.Float32}, {polars.Float64}):
-        data = data.cast(polars.Float64)
-    return data.to_numpy()
+def _masked(values: Any, missing: Any) -> Any:
+    """Integers with nulls are masked, since floats would not hold all their digits."""
+    masked_array: Any = np.ma.MaskedArray
+    return masked_array(np.asarray(values), np.asarray(missing))
+
+
+def _from_pandas(column: Any, what: str) -> Any:
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype):
+        return column.to_numpy()
+    if dtype.kind in "iu":
+        whole = column.to_numpy(f"{dtype.kind}8", na_value=0)
+        return _masked(whole, column.isna())
+    if dtype.kind in "bf" or dtype.type is Decimal:
+        return column.to_numpy(np.float64, na_value=np.nan)
+    raise _not_numbers(what, dtype)
+
+
+def _from_polars(column: Any, what: str) -> Any:
+    polars, dtype = sys.modules["polars"], column.dtype
+    if dtype in (polars.Int64, polars.UInt64):
+        return _masked(column.fill_null(0), column.is_null())
+    if dtype.is_numeric() or dtype in (polars.Boolean, polars.Null):
+        return (column if dtype.is_float() else column.cast(polars.Float64)).to_numpy()
+    raise _not_numbers(what, dtype)
+
+
+def _from_arrow(column: Any, what: str) -> Any:
+    types, dtype = sys.modules["pyarrow"].types, column.type
+    if types.is_integer(dtype):
+        return _masked(column.fill_null(0), column.is_null())
+    if types.is_floating(dtype):
+        return np.asarray(column)
+    if types.is_decimal(dtype) or types.is_boolean(dtype) or types.is_null(dtype):
+        return np.asarray(column.cast("float64"))
+    raise _not_numbers(what, dtype)

@@ -1,16 +1,15 @@
 """The estimate from all rows at once."""
 
-from collections.abc import Hashable, Iterable
 from typing import Literal
 
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import column_names
-from ._columns import Columns, Table, structure
+from ._columns import Columns, Groups, Tiers, structure
 from ._fit import Fit
 from ._rules import Rule, compiled
+from ._table import Table
 
 _NONE = ()
 
@@ -24,9 +23,10 @@ def fit(
     weights: ArrayLike | None = None,
     forgetting: float = 1.0,
     keep: Columns = _NONE,
-    groups: Iterable[Hashable] | None = None,
-    tiers: Iterable[int] | None = None,
+    groups: Groups = None,
+    tiers: Tiers = None,
     noise: Literal["white", "ar"] = "white",
+    missing: Literal["raise", "drop"] = "raise",
     threads: int | None = None,
 ) -> Fit:
     """Estimate a sparse x in y = A x + noise: least squares, a threshold, least squares again.
@@ -36,32 +36,37 @@ def fit(
         y: (N,), or (N, m) for m outputs with a support each; (B, N) for a stack.
         rule: How the support is chosen; by default `Calibrated()`.
         intercept: Whether to fit a constant, which is never thresholded.
-        weights: The inverse variance of each row. Rows of weight 0 are left out.
+        weights: The inverse variance of each row. Rows of weight 0 may hold anything.
         forgetting: The weight of a row relative to the next one, in (0, 1].
         keep: Columns that always stay, by number or name.
         groups: A label for each column. A group stays or goes whole.
         tiers: An integer for each column. The default rule selects among the lowest first.
         noise: "ar" fits an autoregression to the noise of time-ordered rows, and whitens them.
+        missing: "drop" gives weight 0 to each row that has a NaN, masked or null entry.
         threads: The most threads to use. The result does not depend on it.
 
     Warns:
         RankWarning: If a column depends on earlier ones.
     """
-    names = None if type(A) is ndarray else column_names(A)
-    native = None if rule is None else compiled(rule, names)
-    single = keep is _NONE and groups is None and tiers is None
-    terms = None if single else structure(names, keep, groups, tiers)
-
     # Plain arrays skip the conversions, which would cost more than a small fit does.
-    if type(A) is ndarray:
-        found = _core.fit(A, y, weights, native, intercept, forgetting, terms, noise, threads)
+    if type(A) is ndarray and A.dtype.names is None:
+        native = None if rule is None else compiled(rule, None)
+        single = keep is _NONE and groups is None and tiers is None
+        terms = None if single else structure(None, keep, groups, tiers)
+        found = _core.fit(
+            A, y, weights, native, intercept, forgetting, terms, noise, missing, False, threads
+        )
         if found:
             result = Fit(found[0], found[1], None, None, A.ndim == 3)
             return result._warned() if found[2] else result
 
-    table = Table(A, y, weights, names)
+    table = Table(A, y, weights, intercept)
+    native = compiled(rule, table.names)
+    terms = structure(table.names, keep, groups, tiers, table.origin)
     with table:
-        found = _core.fit(*table.arrays, native, intercept, forgetting, terms, noise, threads)
+        found = _core.fit(
+            *table.arrays, native, intercept, forgetting, terms, noise, missing, True, threads
+        )
     assert found
     result = Fit(found[0], found[1], table.names, table.output_names, table.arrays[0].ndim == 3)
     return result._warned() if found[2] else result

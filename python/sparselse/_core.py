@@ -6,6 +6,8 @@ import os
 from ._cpu import instruction_sets
 
 AVAILABLE = instruction_sets()
+if not AVAILABLE:
+    raise ImportError("this build needs a newer processor; install it without SPARSELSE_ISA")
 ISA = os.environ.get("SPARSELSE_ISA") or AVAILABLE[-1]
 if ISA not in AVAILABLE:
     raise ImportError(

@@ -14,6 +14,7 @@ SCALARS: list[str]
 FIELDS: list[str]
 
 def thread_count() -> int: ...
+def far_from_zero(array: _Array | float, /) -> bool: ...
 
 class Rule: ...
 
@@ -27,7 +28,13 @@ def support(columns: Sequence[int], mask_length: int, /) -> Rule: ...
 
 class Structure:
     def __init__(
-        self, keep: Sequence[int], groups: Sequence[int], tiers: Sequence[int], mask_length: int, /
+        self,
+        keep: Sequence[int],
+        groups: Sequence[int],
+        tiers: Sequence[int],
+        mask_length: int,
+        origin: Sequence[float],
+        /,
     ) -> None: ...
 
 def fit(
@@ -39,6 +46,8 @@ def fit(
     forgetting: float,
     structure: Structure | None,
     noise: str,
+    missing: str,
+    prepared: bool,
     threads: int | None,
     /,
 ) -> tuple[_Array, bool, bool] | None: ...
@@ -50,6 +59,7 @@ def path(
     forgetting: float,
     structure: Structure | None,
     standardize: bool,
+    missing: str,
     threads: int | None,
     /,
 ) -> tuple[_Array, _Array, _Array, _Array, _Array, list[int]]: ...
@@ -62,6 +72,7 @@ def cross_validate(
     structure: Structure | None,
     bounds: Sequence[int],
     order: _Array | None,
+    missing: str,
     threads: int | None,
     /,
 ) -> tuple[int, _Array, _Array, bool]: ...
@@ -87,10 +98,9 @@ class Stream:
         n_outputs: int | None,
         window: int | None,
         threads: int | None,
-        rule: Rule | None,
         intercept: bool,
         forgetting: float,
-        structure: Structure | None,
+        missing: str,
         /,
     ) -> None: ...
     def update(self, a: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> None: ...
@@ -98,7 +108,8 @@ class Stream:
         self, a: ArrayLike, y: ArrayLike, out: _Array | None = None, weight: float = 1.0
     ) -> _Array: ...
     def predict(self, a: ArrayLike) -> Any: ...
-    def reset(self) -> None: ...
+    def _reset(self) -> None: ...
+    def _predict(self, a: _Array, /) -> Any: ...
     @property
     def ready(self) -> bool: ...
     @property
@@ -109,8 +120,10 @@ class Stream:
     def _merge(self, other: Stream, /) -> None: ...
     def _records(self) -> tuple[_Array, bool]: ...
     def _intercept(self) -> _Array: ...
-    def _configure(self, rule: Rule | None, structure: Structure | None, /) -> None: ...
-    def _await_names(self, waiting: bool, /) -> None: ...
+    def _configure(
+        self, rule: Rule | None, structure: Structure | None, via_python: bool, /
+    ) -> None: ...
+    def _time(self) -> int: ...
     def _state(self) -> dict[str, Any]: ...
     def _restore(
         self,
@@ -119,7 +132,7 @@ class Stream:
         counts: tuple[float, ...],
         rows: _Array,
         time: int,
-        precision: float,
+        fine_time: int,
         /,
     ) -> None: ...
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core, _summary
-from ._arrays import Array, Names, require_finite
-from ._columns import labels, matched
-from ._saved import Saved, public
+from ._arrays import Array, require_finite
+from ._labels import Names
+from ._saved import Saved, public, require
+from ._table import Rows, labels
 
 _SCALARS = {name: i for i, name in enumerate(_core.SCALARS)}
 _FIELDS = {name: i for i, name in enumerate(_core.FIELDS)}
@@ -46,6 +47,7 @@ class Fit(Saved):
     """
 
     __slots__ = ("_complex", "_records", "_stacked", "names", "output_names")
+    _own = __slots__
 
     def __init__(
         self,
@@ -65,6 +67,10 @@ class Fit(Saved):
         if self._records.ndim == 1:
             return kind(self._records[_SCALARS[name]])
         return self._records[..., _SCALARS[name]].astype(kind)
+
+    def _constant(self, name: str) -> Any:
+        real = self._scalar(name)
+        return real + 1j * self._scalar(f"{name}_imag") if self._complex else real
 
     def _field(self, name: str) -> Array:
         size = (self._records.shape[-1] - len(_SCALARS)) // len(_FIELDS)
@@ -118,8 +124,7 @@ class Fit(Saved):
     @property
     def intercept(self) -> Any:
         """The constant term; 0 if none was fitted."""
-        real = self._scalar("intercept")
-        return real + 1j * self._scalar("intercept_imag") if self._complex else real
+        return self._constant("intercept")
 
     @property
     def intercept_stderr(self) -> Any:
@@ -166,18 +171,24 @@ class Fit(Saved):
 
     def predict(self, A: ArrayLike) -> Any:
         """Return the model's outputs for the rows of A. A frame's columns are matched by name."""
-        rows, coef = matched(A, "A", self.names), self.coef
+        coef, level = self.coef, self._constant("level")
+        origin = self._field("origin").reshape(-1)[
+            : coef.shape[-1] << self._complex : 1 + self._complex
+        ]
+        rows = Rows(A, "A", coef.shape[-1], self.names).matched(
+            tuple(origin) if origin.any() else ()
+        )
         if rows.ndim == 0 or rows.shape[-1] != coef.shape[-1]:
             raise ValueError(
                 f"A has shape {rows.shape}, but the model has {coef.shape[-1]} columns"
             )
         with np.errstate(invalid="ignore"):
             if not self._stacked:
-                y = rows @ coef.T + self.intercept
+                y = rows @ coef.T + level
             elif coef.ndim == 2:
-                y = (rows @ coef[..., None])[..., 0] + self.intercept[:, None]
+                y = (rows @ coef[..., None])[..., 0] + level[:, None]
             else:
-                y = rows @ coef.swapaxes(1, 2) + self.intercept[:, None]
+                y = rows @ coef.swapaxes(1, 2) + level[:, None]
         if not np.isfinite(y).all():
             require_finite(np.atleast_2d(rows), "A", self.names)
         return y
@@ -218,3 +229,15 @@ class Fit(Saved):
         head = np.stack([scalars[name] for name in _SCALARS], axis=-1)
         body = np.stack([fields[name] for name in _FIELDS])
         Fit.__init__(self, np.concatenate([head, *body], axis=-1), **state)
+        n, flags = self.support.shape[-1], np.stack([fields["support"], fields["aliased"]])
+        sizes = [fields["stderr"], fields["threshold"], *map(scalars.get, ("rss", "noise_std"))]
+        counts = np.stack([scalars[name] for name in ("n_samples", "n_effective", "noise_order")])
+        require(self._records.dtype == float and self._records.ndim <= 3, "it holds no results")
+        require(n << self._complex == body.shape[-1], "its complex entries are incomplete")
+        require(self.names is None or len(self.names) == n, "its names do not fit its columns")
+        require(((flags == 0) | (flags == 1)).all(), "its support is no mask")
+        require(
+            not fields["coef"][fields["support"] == 0].any(), "it has terms outside its support"
+        )
+        require(not any((size < 0).any() for size in sizes), "it has a negative error or threshold")
+        require(((counts >= 0) & (counts < 2**63)).all(), "its counts are out of range")

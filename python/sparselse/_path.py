@@ -1,16 +1,18 @@
 """The solution path in the threshold."""
 
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, Names
-from ._columns import Columns, Table, structure
+from ._arrays import Array
+from ._columns import Columns, Groups, structure
 from ._fit import warn_aliased
-from ._saved import Saved, public
+from ._labels import Names
+from ._saved import Saved, public, require
+from ._table import Table
 
 
 @public("sparselse")
@@ -34,6 +36,14 @@ class Path(Saved):
     rss: Array
     names: Names
 
+    def _load(self, state: dict[str, Any]) -> None:
+        super()._load(state)
+        points, n = self.coef.shape
+        shapes = [x.shape for x in (self.thresholds, self.intercept, self.rss, self.coef_lp)]
+        require(shapes == [(points,)] * 3 + [(points, n)], "its arrays do not fit together")
+        require(self.names is None or len(self.names) == n, "its names do not fit its columns")
+        require((np.diff(self.thresholds) < 0).all() and (self.rss >= 0).all(), "it is no path")
+
 
 def path(
     A: ArrayLike,
@@ -44,7 +54,8 @@ def path(
     weights: ArrayLike | None = None,
     forgetting: float = 1.0,
     keep: Columns = (),
-    groups: Iterable[Hashable] | None = None,
+    groups: Groups = None,
+    missing: Literal["raise", "drop"] = "raise",
     threads: int | None = None,
 ) -> Path:
     """Return the paper's exact path for one output, from one factorization.
@@ -52,11 +63,11 @@ def path(
     With `standardize`, thresholds are in standard errors of x_ls, so the units of the columns do
     not matter. The other arguments are those of `fit`.
     """
-    table = Table(A, y, weights)
-    terms = structure(table.names, keep, groups, None)
+    table = Table(A, y, weights, intercept)
+    terms = structure(table.names, keep, groups, None, table.origin)
     with table:
         thresholds, lp, coef, constant, rss, aliased = _core.path(
-            *table.arrays, intercept, forgetting, terms, standardize, threads
+            *table.arrays, intercept, forgetting, terms, standardize, missing, threads
         )
     parts = constant.shape[1]
     if any(aliased):

@@ -1,27 +1,46 @@
 """Rules: how the support is chosen. Each is a small immutable value."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Names, as_array
-from ._columns import Column, Columns, column_list, mask_length, positions
+from ._columns import (
+    Column,
+    Columns,
+    Labelled,
+    by_column,
+    column_list,
+    mask_length,
+    needs_names,
+    number_list,
+    positions,
+)
+from ._labels import Names
 from ._saved import Saved, public
 
 
 @public("sparselse")
 class Rule(Saved):
-    """The base class of the rules."""
+    """The base class of the rules. They run in the core, so Python cannot add other kinds."""
 
-    _compiled: _core.Rule
+    _own = ("_compiled",)
+    _compiled: _core.Rule | None = None  # None while it depends on the names of the columns
+
+    def __post_init__(self) -> None:
+        """Check the fields, and compile the rule."""
+
+    def _needs_names(self) -> bool:
+        return self._compiled is None
 
     def _set(self, **values: object) -> None:
         vars(self).update(values)
 
     def _compile(self, names: Names) -> _core.Rule:
-        return self._compiled
+        """For a rule that needs names."""
+        raise NotImplementedError
 
     def __str__(self) -> str:
         """A short form of repr, for labels."""
@@ -29,8 +48,9 @@ class Rule(Saved):
         shown = (f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in given.items())
         return f"{type(self).__name__}({', '.join(shown)})"
 
-    def _save(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+    def _load(self, state: dict[str, Any]) -> None:
+        super()._load(state)
+        self.__post_init__()
 
 
 @public("sparselse")
@@ -52,7 +72,9 @@ class Calibrated(Rule):
     max_terms: int | None = None
 
     def __post_init__(self) -> None:
-        self._set(_compiled=_core.calibrated(*self._save().values()))
+        self._set(
+            _compiled=_core.calibrated(self.alpha, self.noise_std, self.min_effect, self.max_terms)
+        )
 
 
 @public("sparselse")
@@ -73,18 +95,22 @@ class DaiPelckmans(Rule):
 @public("sparselse")
 @dataclass(frozen=True, init=False)
 class Threshold(Rule):
-    """Keep abs(x_ls) > value: one number, or one for each column."""
+    """Keep abs(x_ls) > value: one number, or one for each column, in order or by name."""
 
     value: float | tuple[float, ...]
 
-    def __init__(self, value: ArrayLike) -> None:
-        array = as_array(value, "Threshold's value")
-        if array.ndim > 1 or array.dtype.kind == "c":
-            raise ValueError("Threshold's value must be a real number, or one for each column")
-        numbers = array.astype(float).tolist()
-        self._set(
-            value=tuple(numbers) if array.ndim else numbers, _compiled=_core.threshold(numbers)
-        )
+    def __init__(self, value: ArrayLike | Mapping[Any, float]) -> None:
+        self._set(value=value)
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        value = number_list(self.value, "Threshold's value")
+        native = _core.threshold(value)
+        self._set(value=value, _compiled=None if isinstance(value, Labelled) else native)
+
+    def _compile(self, names: Names) -> _core.Rule:
+        assert isinstance(self.value, tuple)
+        return _core.threshold(by_column(self.value, names, "Threshold"))
 
 
 @public("sparselse")
@@ -106,26 +132,35 @@ class Support(Rule):
     columns: tuple[Column, ...]
 
     def __init__(self, columns: Columns) -> None:
-        listed = column_list(columns, "Support")
-        numbers = [column for column in listed if isinstance(column, int)]
-        self._set(
-            columns=listed,
-            _named=len(numbers) < len(listed),
-            _compiled=_core.support(numbers, mask_length(listed)),
-        )
+        self._set(columns=columns)
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        self._set(columns=column_list(self.columns, "Support"))
+        self._set(_compiled=None if needs_names(self.columns) else self._compile(None))
 
     def _compile(self, names: Names) -> _core.Rule:
-        if vars(self)["_named"]:
-            return _core.support(positions(self.columns, names, "Support"), 0)
-        return self._compiled
+        found = positions(self.columns, names, "Support")
+        return _core.support(found, mask_length(found))
 
 
 _DEFAULT = Calibrated()
 
 
-def compiled(rule: Rule | None, names: Names) -> _core.Rule:
+def checked(rule: Rule | None) -> Rule:
+    """Return the rule, or the default for None, and refuse anything else."""
     if rule is None:
-        return _DEFAULT._compiled
+        return _DEFAULT
     if not isinstance(rule, Rule):
         raise TypeError(f"rule must be a rule such as Calibrated() or Threshold(0.1), not {rule!r}")
-    return rule._compile(names)
+    if rule._compiled is None and not isinstance(rule, Threshold | Support):
+        raise TypeError(
+            f"{type(rule).__name__} is not a rule that the core can run; derive it from "
+            "Calibrated, DaiPelckmans, Threshold, Largest or Support, or pass Support(columns)"
+        )
+    return rule
+
+
+def compiled(rule: Rule | None, names: Names) -> _core.Rule:
+    rule = checked(rule)
+    return rule._compiled or rule._compile(names)

@@ -1,16 +1,21 @@
 """Estimates for a fixed A."""
 
-from collections.abc import Hashable, Iterable
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, as_array, column_names, require_aligned, row_index
-from ._columns import Columns, Naming, Table, structure
+from ._arrays import Array, as_array
+from ._columns import Columns, Groups, Tiers, structure
 from ._fit import Fit
+from ._labels import column_names, common_index, row_index
+from ._lazy import aligned, collected
 from ._rules import Rule, compiled
 from ._saved import public
+from ._table import Naming, Table
+
+_NO_OUTPUT = np.empty(0)
 
 
 @public("sparselse")
@@ -31,33 +36,38 @@ class Solver(_core.Solver):
         intercept: bool = False,
         weights: ArrayLike | None = None,
         keep: Columns = (),
-        groups: Iterable[Hashable] | None = None,
-        tiers: Iterable[int] | None = None,
+        groups: Groups = None,
+        tiers: Tiers = None,
     ) -> None:
-        table = Table(A, 0.0, weights)
-        self.names = names = table.names
-        self._index = row_index(A)
+        if hasattr(self, "_index"):
+            raise TypeError("this Solver is set up already; make a new one for another A")
+        A, weights = aligned(A=A, weights=weights)
+        table = Table(A, _NO_OUTPUT, weights, intercept)
         matrix, _, weight = table.arrays
-        terms = structure(names, keep, groups, tiers)
+        terms = structure(table.names, keep, groups, tiers, table.origin)
         with table:
-            super().__init__(matrix, weight, compiled(rule, names), intercept, terms)
+            super().__init__(matrix, weight, compiled(rule, table.names), intercept, terms)
+        self.names = table.names
+        self._index = common_index({"A": row_index(A), "weights": row_index(weights)})
 
     @property
     def intercept(self) -> Any:
-        """The intercept of the latest estimate."""
+        """The intercept of this thread's latest estimate, or of any thread's if it made none."""
         return self._intercept()[()]
 
     def fit(self, y: ArrayLike) -> Fit:
         """Return the whole `Fit` for y of shape (N,) or (N, m)."""
+        y = collected(y)
         outputs = column_names(y)
         with Naming(None, outputs):
             return Fit(*self._records(self._converted(y)), self.names, outputs)._warned()
 
     def _converted(self, y: ArrayLike) -> Array:
-        require_aligned(A=self._index, y=row_index(y))
+        common_index({"A": self._index, "y": row_index(y)})
         return as_array(y, "y")
 
     def _convert_and_call(self, method: str, y: ArrayLike, out: Array | None) -> Array:
+        y = collected(y)
         with Naming(None, column_names(y)):
             return _core.Solver.solve(self, self._converted(y), out)
 

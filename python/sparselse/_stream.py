@@ -1,16 +1,30 @@
 """Estimates from rows that keep arriving."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, Names, as_array, column_names, require_aligned, row_index
-from ._columns import Columns, Naming, column_list, matched, structure
+from ._arrays import Array, as_array
+from ._columns import (
+    Columns,
+    Groups,
+    Labelled,
+    Tiers,
+    column_list,
+    group_list,
+    needs_names,
+    structure,
+    tier_list,
+)
 from ._fit import Fit
-from ._rules import Rule, Support, compiled
-from ._saved import Saved, public
+from ._labels import Names, column_names, entry_names, is_series
+from ._lazy import aligned
+from ._origin import Origin
+from ._rules import Rule, checked, compiled
+from ._saved import Saved, packed, public, require, sealed, unsealed
+from ._table import Naming, Rows
 
 
 @public("sparselse")
@@ -22,12 +36,20 @@ class History(NamedTuple):
     error: Array
     """y less its prediction by the model before that step."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._from_saved, packed(sealed(self._asdict()))
+
+    @classmethod
+    def _from_saved(cls, state: dict[str, Any]) -> Any:  # pickles hold this name
+        return unsealed("History", state, lambda fields: cls(**fields))
+
 
 @public("sparselse")
 class Stream(Saved, _core.Stream):
     """Gives the same answer as `fit` on the rows so far, at a cost that does not grow with them.
 
-    A call that raises leaves the stream as it was. Threads that share it take turns.
+    A call that raises, or is interrupted, leaves the stream as it was. Threads that share it take
+    turns.
 
     Args:
         n: The number of columns, or their names. Otherwise the first frame names them.
@@ -43,6 +65,8 @@ class Stream(Saved, _core.Stream):
         output_names: Those of y.
     """
 
+    _own = ("names", "output_names", "_options", "_origin")
+
     def __init__(
         self,
         n: int | Sequence[str],
@@ -53,35 +77,34 @@ class Stream(Saved, _core.Stream):
         n_outputs: int | None = None,
         intercept: bool = False,
         keep: Columns = (),
-        groups: Iterable[Hashable] | None = None,
-        tiers: Iterable[int] | None = None,
+        groups: Groups = None,
+        tiers: Tiers = None,
+        missing: Literal["raise", "drop"] = "raise",
         threads: int | None = 1,
     ) -> None:
-        self.names: Names = None
-        self.output_names: Names = None
-        if isinstance(n, Iterable) and not isinstance(n, str):
-            self.names = tuple(map(str, n))
-        count: Any = n if self.names is None else len(self.names)
-        kept = column_list(keep, "keep")
-        self._options: dict[str, Any] = {
+        if hasattr(self, "_options"):
+            raise TypeError("this Stream is set up already; call reset(), or make a new one")
+        names = tuple(map(str, n)) if isinstance(n, Iterable) and not isinstance(n, str) else None
+        count: Any = n if names is None else len(names)
+        options: dict[str, Any] = {
             "n": count,
-            "rule": rule,
+            "rule": None if rule is None else checked(rule),
             "forgetting": forgetting,
             "window": window,
             "n_outputs": n_outputs,
             "intercept": intercept,
-            "keep": kept,
-            "groups": tuple(groups) if isinstance(groups, Iterable) else groups,
-            "tiers": tuple(tiers) if isinstance(tiers, Iterable) else tiers,
+            "keep": column_list(keep, "keep"),
+            "groups": group_list(groups),
+            "tiers": tier_list(tiers),
+            "missing": missing,
             "threads": threads,
         }
-        listed = kept + (rule.columns if isinstance(rule, Support) else ())
-        unnamed = self.names is None and any(isinstance(column, str) for column in listed)
-        native, terms = (None, None) if unnamed else self._selection(self.names)
         _core.Stream.__init__(
-            self, count, n_outputs, window, threads, native, intercept, forgetting, terms
+            self, count, n_outputs, window, threads, intercept, forgetting, missing
         )
-        self._set_unnamed(unnamed)
+        self._options = options
+        self.output_names: Names = None
+        self._select(names, (), has_rows=False)
 
     @property
     def intercept(self) -> Any:
@@ -90,7 +113,7 @@ class Stream(Saved, _core.Stream):
 
     def run(self, A: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> History:
         """Call `step` for each row, inside the core, and return the histories."""
-        return History(*self._convert_and_call("_run", A, y, weights))
+        return History(*self._convert_and_call("run", A, y, weights))
 
     def fit(self) -> Fit:
         """Return the current `Fit`. Raises ValueError until `ready`."""
@@ -106,57 +129,84 @@ class Stream(Saved, _core.Stream):
         for own, others in pairs:
             if own and others and own != others:
                 raise ValueError(f"cannot merge streams whose columns differ: {own} and {others}")
-        self._named_call("_merge", other.names, other.output_names, other)
+        adopts = not self._time() and len(other._origin) == self._options["n"]
+        origin = other._origin if adopts else self._origin
+        self._add("merge", other.names, other.output_names, origin, other)
 
-    def _set_unnamed(self, unnamed: bool) -> None:
-        self._unnamed = unnamed
-        self._await_names(unnamed)
+    def reset(self) -> None:
+        """Forget all rows, and keep the options."""
+        self._reset()
+        if self._origin:
+            self._select(self.names, (), has_rows=False)
 
-    def _selection(self, names: Names) -> tuple[_core.Rule, _core.Structure | None]:
-        keep, groups, tiers = (self._options[key] for key in ("keep", "groups", "tiers"))
-        return compiled(self._options["rule"], names), structure(names, keep, groups, tiers)
+    def _needs_names(self) -> bool:
+        rule, keep, groups, tiers = map(self._options.get, ("rule", "keep", "groups", "tiers"))
+        labelled = isinstance(groups, Labelled) or isinstance(tiers, Labelled)
+        return labelled or needs_names(keep or ()) or (rule is not None and rule._needs_names())
+
+    def _select(self, names: Names, origin: Origin, has_rows: bool) -> None:
+        """Apply the options to columns of these names. If they need names, the first rows tell."""
+        if names is None and not has_rows and self._needs_names():
+            self._configure(None, None, True)
+        else:
+            keep, groups, tiers = (self._options[key] for key in ("keep", "groups", "tiers"))
+            terms = structure(names, keep, groups, tiers, origin)
+            self._configure(compiled(self._options["rule"], names), terms, bool(origin))
+        self.names, self._origin = names, origin
 
     def _convert_and_call(self, method: str, a: Any, *rest: Any) -> Any:
-        rows = matched(a, "a", self.names)
+        width, outputs = self._options["n"], self._options["n_outputs"]
         if method == "predict":
             with Naming(self.names, None):
-                return _core.Stream.predict(self, rows)
+                return self._predict(Rows(a, "a", width, self.names).matched(self._origin))
         y, *out, weights = rest
-        block = rows.ndim == 2
-        if block:
-            require_aligned(A=row_index(a), y=row_index(y), weights=row_index(weights))
-        outputs = column_names(y, series_is_row=not block)
-        if self._options["n_outputs"] and (not block or len(outputs or ()) > 1):
-            y = matched(y, "y", self.output_names)
+        if method != "step" and (not is_series(a) or (width == 1 and len(a) > 1)):
+            a, y, weights = aligned(A=a, y=y, weights=weights)
+        rows = Rows(a, "a", width, self.names)
+        block = rows.array.ndim == 2
+        output_names = column_names(y) if block else entry_names(y)
+        if outputs and not (block and is_series(y)):
+            y = Rows(y, "y", outputs, self.output_names).matched()
+        first = (
+            self._options["intercept"] and not self._time() and rows.array.shape[-1:] == (width,)
+        )
+        origin = rows.find_origin() if first else self._origin
         weights = None if weights is None else as_array(weights, "weights")
-        names = column_names(a, series_is_row=True)
-        return self._named_call(method, names, outputs, rows, as_array(y, "y"), *out, weights)
+        arguments = (rows.matched(origin), as_array(y, "y"), *out, weights)
+        fitting = rows.names is not None and len(rows.names) == width
+        return self._add(method, rows.names if fitting else None, output_names, origin, *arguments)
 
-    def _named_call(self, method: str, names: Names, outputs: Names, *arguments: Any) -> Any:
-        """Call the core; if it takes the rows, their names become the stream's."""
-        names, outputs, unnamed = self.names or names, self.output_names or outputs, self._unnamed
-        if unnamed:
-            self._configure(*self._selection(names))
-            self._set_unnamed(False)
+    def _add(self, method: str, names: Names, outputs: Names, origin: Origin, *values: Any) -> Any:
+        """Call the core. If it takes the rows, their names and origin become the stream's."""
+        old_names, old_outputs, old_origin = self.names, self.output_names, self._origin
+        names, time = old_names or names, self._time()
+        changes = (names, origin) != (old_names, old_origin) or (not time and self._needs_names())
         try:
-            with Naming(names, outputs):
-                result = getattr(_core.Stream, method)(self, *arguments)
+            if changes:
+                self._select(names, origin, has_rows=True)
+            self.output_names = old_outputs or outputs
+            with Naming(names, self.output_names):
+                return getattr(self, f"_{method}")(*values)
         except BaseException:
-            self._set_unnamed(unnamed)
+            if self._time() == time:  # Ctrl-C may also land just after the core has finished
+                self.output_names = old_outputs
+                if changes:
+                    self._select(old_names, old_origin, has_rows=time > 0)
             raise
-        self.names, self.output_names = names, outputs
-        return result
 
     def __repr__(self) -> str:
         return f"<Stream of {self._options['n']} columns, {self.n_samples} samples>"
 
     def _save(self) -> dict[str, Any]:
-        names = {"names": self.names, "output_names": self.output_names}
-        return {"options": dict(self._options), **names, **self._state()}
+        labels = {"names": self.names, "output_names": self.output_names, "origin": self._origin}
+        return {"options": dict(self._options), **labels, **self._state()}
 
     def _load(self, state: dict[str, Any]) -> None:
-        options = state["options"]
-        Stream.__init__(self, **{**options, "n": state["names"] or options["n"]})
+        options, names = state["options"], state["names"]
+        require(names is None or len(names) == options["n"], "its names do not fit its columns")
+        Stream.__init__(self, **{**options, "n": names or options["n"]})
         self.output_names = state["output_names"]
-        keys = ("complex", "triangle", "counts", "rows", "time", "precision")
+        keys = ("complex", "triangle", "counts", "rows", "time", "fine_time")
         self._restore(*(state[key] for key in keys))
+        if state["origin"] or (names is None and self._needs_names()):
+            self._select(names, state["origin"], has_rows=state["time"] > 0)

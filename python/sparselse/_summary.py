@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._columns import labels
+from ._table import labels
 
 if TYPE_CHECKING:
     from ._fit import Fit

@@ -1,20 +1,22 @@
 """Choosing among rules by cross-validation."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, require_aligned, row_index
-from ._columns import Columns, Table, structure
+from ._arrays import Array
+from ._columns import Columns, Groups, Tiers, structure
 from ._fit import Fit
-from ._rules import Calibrated, DaiPelckmans, Rule, compiled
-from ._saved import Saved, public
+from ._lazy import aligned
+from ._rules import Calibrated, Rule, compiled
+from ._saved import Saved, public, require
+from ._table import Table
 
-_RULES = (Calibrated(), DaiPelckmans(1 / 8), DaiPelckmans(1 / 4), DaiPelckmans(1 / 2))
+_RULES = tuple(Calibrated(alpha) for alpha in (None, 0.05, 0.2, 0.5, 0.9))
 
 
 @public("sparselse")
@@ -33,6 +35,18 @@ class CrossValidation(Saved):
     rules: tuple[Rule, ...]
     errors: Array
     fit: Fit
+
+    def _save(self) -> dict[str, Any]:
+        best = self.rules.index(self.rule)
+        return {"best": best, "rules": self.rules, "errors": self.errors, "fit": self.fit}
+
+    def _load(self, state: dict[str, Any]) -> None:
+        best = state.pop("best")
+        super()._load({**state, "rule": state["rules"][best]})
+        require(isinstance(self.fit, Fit), "it has no fit")
+        require(all(isinstance(rule, Rule) for rule in self.rules), "it has no rules")
+        require(self.errors.ndim == 2 and len(self.errors) == len(self.rules), "it has no errors")
+        require(not (self.errors < 0).any(), "it has a negative error")
 
 
 def _split(folds: Any, rows: int) -> tuple[list[int], Array | None]:
@@ -65,29 +79,30 @@ def cross_validate(
     intercept: bool = False,
     weights: ArrayLike | None = None,
     keep: Columns = (),
-    groups: Iterable[Hashable] | None = None,
-    tiers: Iterable[int] | None = None,
+    groups: Groups = None,
+    tiers: Tiers = None,
+    missing: Literal["raise", "drop"] = "raise",
     threads: int | None = None,
 ) -> CrossValidation:
     """Choose among rules by their error on held-out rows, reading the rows once.
 
     Args:
-        rules: By default `Calibrated()`, and `DaiPelckmans` with epsilon 1/8, 1/4 and 1/2.
+        rules: By default `Calibrated`, with alpha at its default, 0.05, 0.2, 0.5 and 0.9.
         folds: A count of contiguous blocks, or a label for each row. Folds are in sorted order.
 
     The other arguments are those of `fit`. Errors of several outputs are averaged.
     """
-    table = Table(A, y, weights)
-    require_aligned(A=row_index(A), y=row_index(y), folds=row_index(folds))
+    A, y, weights, folds = aligned(A=A, y=y, weights=weights, folds=folds)
+    table = Table(A, y, weights, intercept)
     if rules is not None and not isinstance(rules, Iterable):
         raise TypeError(f"rules must be a list of rules, not {rules!r}")
     tried = _RULES if rules is None else tuple(rule or _RULES[0] for rule in rules)
     natives = [compiled(rule, table.names) for rule in tried]
-    terms = structure(table.names, keep, groups, tiers)
+    terms = structure(table.names, keep, groups, tiers, table.origin)
     bounds, order = _split(folds, len(np.atleast_1d(table.arrays[0])))
     with table:
         best, errors, records, is_complex = _core.cross_validate(
-            *table.arrays, natives, intercept, terms, bounds, order, threads
+            *table.arrays, natives, intercept, terms, bounds, order, missing, threads
         )
     result = Fit(records, is_complex, table.names, table.output_names)
     return CrossValidation(tried[best], tried, errors, result._warned())

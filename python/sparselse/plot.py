@@ -1,6 +1,6 @@
 """Matplotlib views of the results. Each function draws on `ax`, or a new one, and returns it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -8,11 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from ._arrays import Array
-from ._columns import labels
+from ._arrays import Array, as_array
 from ._fit import Fit
+from ._lazy import aligned
 from ._path import Path
 from ._stream import History
+from ._table import labels
 from ._validation import CrossValidation
 from .spectral import Lines
 from .sysid import Model
@@ -30,6 +31,13 @@ def _axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     return ax
 
 
+def _name_ticks(ax: Axes, axis: str, at: Array, names: Sequence[str], **style: Any) -> None:
+    """Axes that share this one show the same labels, and must not read them as mathematics."""
+    shared = ax.get_shared_x_axes() if axis == "x" else ax.get_shared_y_axes()
+    for each in shared.get_siblings(ax):
+        getattr(each, f"{axis}axis").set_ticks(at, names, parse_math=False, usetex=False, **style)
+
+
 def _real(values: Array) -> Array:
     return abs(values) if np.iscomplexobj(values) else values
 
@@ -38,7 +46,7 @@ def _curves(ax: Axes, x: Array, columns: Array, names: Sequence[str]) -> None:
     """Draw a curve for each column, and name the largest ones."""
     curves = ax.plot(x, columns)
     for curve, name in zip(curves, names, strict=True):
-        curve.set_label(name)
+        curve.set_label(name.replace("$", r"\$"))  # for a legend that the user draws
     size = abs(columns).sum(axis=0)
     shown = sorted(j for j in np.argsort(-size)[:_MOST_LEGEND_ENTRIES] if size[j])
     handles = [curves[j] for j in shown]
@@ -66,7 +74,7 @@ def coefficients(fit: Fit, ax: Axes | None = None) -> Axes:
     ax.errorbar(at[kept], _real(fit.coef)[kept], 2 * fit.stderr[kept], fmt="o", label="kept")
     named = at if len(at) <= 40 else at[kept]
     names = labels(fit.names, len(at))
-    ax.set_xticks(named, [names[j] for j in named], rotation=90, parse_math=False, usetex=False)
+    _name_ticks(ax, "x", named, [names[j] for j in named], rotation=90)
     ax.use_sticky_edges = False
     ax.legend()
     return ax
@@ -80,13 +88,15 @@ def cross_validation(result: CrossValidation, ax: Axes | None = None) -> Axes:
     ax.errorbar(mean, at, xerr=spread, fmt="o")
     best = result.rules.index(result.rule)
     ax.plot(mean[best], best, "*", markersize=15, zorder=3, label="chosen")
-    ax.set_yticks(at, [str(rule) for rule in result.rules], parse_math=False, usetex=False)
+    _name_ticks(ax, "y", at, [str(rule) for rule in result.rules])
     ax.yaxis.set_inverted(True)
     ax.legend()
     return ax
 
 
-def history(history: History, ax: Axes | None = None, *, names: Sequence[str] = ()) -> Axes:
+def history(
+    history: History, ax: Axes | None = None, *, names: Iterable[Any] | None = None
+) -> Axes:
     """The coefficients of `Stream.run` over time. `names` may be the stream's."""
     if history.coef.ndim != 2:
         raise ValueError(
@@ -94,17 +104,21 @@ def history(history: History, ax: Axes | None = None, *, names: Sequence[str] = 
         )
     ax = _axes(ax, "step", "coefficient")
     steps, n = history.coef.shape
-    _curves(ax, np.arange(steps), _real(history.coef), names or labels(None, n))
+    given = () if names is None else tuple(map(str, names))
+    if len(given) not in (0, n):
+        raise ValueError(f"names has {len(given)} entries, but the history has {n} columns")
+    _curves(ax, np.arange(steps), _real(history.coef), labels(given, n))
     return ax
 
 
 def simulation(model: Model, u: Any, y: ArrayLike, ax: Axes | None = None) -> Axes:
     """A measured output beside the model's free run from its first samples."""
-    measured = np.ravel(y)
+    u, y = aligned(u=u, y=y)
+    measured = as_array(y, "y").ravel()
     free = model.simulate(u, measured[: model.max_lag], steps=len(measured) if u is None else None)
     ax = _axes(ax, "sample", labels(model.fit.output_names, 1)[0])
     ax.plot(measured, color="0.6", label="measured")
-    ax.plot(free, label="simulated")
+    ax.plot(free.ravel(), label="simulated")
     ax.legend()
     return ax
 

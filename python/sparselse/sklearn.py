@@ -1,6 +1,5 @@
 """A scikit-learn regressor."""
 
-from collections.abc import Hashable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -8,12 +7,29 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._arrays import Array
-from ._columns import Columns, Table
+from ._arrays import Array, as_array, require_finite
+from ._columns import Columns, Groups, Tiers
+from ._labels import column_names, is_series
+from ._lazy import aligned, collected
 from ._rules import Rule
 from ._stream import Stream
 
 __all__ = ["SparseLSE"]
+
+
+def _shape(X: Any) -> tuple[int, ...]:
+    shape: tuple[int, ...] = X.shape if hasattr(X, "shape") else as_array(X, "X").shape
+    if len(shape) != 2:
+        raise ValueError(f"X has shape {shape}; it must be 2-D. Reshape your data")
+    if not shape[1]:
+        raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+    return shape
+
+
+def _as_table(X: Any) -> Any:
+    if is_series(X) and hasattr(X, "to_frame"):
+        return X.to_frame()
+    return X if hasattr(X, "shape") or column_names(X) else as_array(X, "X")
 
 
 class SparseLSE(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -31,6 +47,7 @@ class SparseLSE(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
 
     coef_: Array
     support_: Array
+    intercept_: Any
     _stream: Stream
 
     def __init__(
@@ -40,8 +57,8 @@ class SparseLSE(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         fit_intercept: bool = True,
         forgetting: float = 1.0,
         keep: Columns = (),
-        groups: Iterable[Hashable] | None = None,
-        tiers: Iterable[int] | None = None,
+        groups: Groups = None,
+        tiers: Tiers = None,
         threads: int | None = None,
     ) -> None:
         self.rule = rule
@@ -62,25 +79,38 @@ class SparseLSE(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
         """Add these rows to those seen so far."""
         return self._fold(X, y, sample_weight, fresh=not hasattr(self, "coef_"), partial=True)
 
-    def predict(self, X: ArrayLike) -> Array:
+    def predict(self, X: ArrayLike) -> Any:
         check_is_fitted(self, "coef_")
-        return validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_  # type: ignore[no-any-return]
+        X = _as_table(collected(X))
+        _shape(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        fit = self.fit_
+        if (
+            fit
+            and np.array_equal(fit.coef, self.coef_)
+            and np.all(fit.intercept == self.intercept_)
+        ):
+            return fit.predict(X)
+        # There are too few rows yet, or the user has set the coefficients.
+        rows = as_array(X, "X")
+        require_finite(rows, "X")
+        return rows @ self.coef_.T + self.intercept_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _fold(self, X: Any, y: Any, weights: Any, fresh: bool, partial: bool) -> Self:
         if y is None:
             raise ValueError("SparseLSE requires y to be passed, but the target y is None")
-        table = Table(X, y, weights)
-        rows, targets, weights = table.arrays
-        if rows.ndim != 2:
-            raise ValueError(f"X has shape {rows.shape}; it must be 2-D. Reshape your data")
-        if not rows.shape[1]:
-            raise ValueError(
-                f"X has 0 feature(s) (shape={rows.shape}) while a minimum of 1 is required."
-            )
-        outputs = targets.shape[1] if targets.ndim == 2 else None
+        X, y, weights = aligned(X=X, y=y, sample_weight=weights)
+        X, y = _as_table(X), y if hasattr(y, "shape") else as_array(y, "y")
+        width = _shape(X)[1]
+        outputs = y.shape[1] if len(y.shape) == 2 else None
         if fresh:
             stream = Stream(
-                table.names or rows.shape[1],
+                column_names(X) or width,
                 self.rule,
                 forgetting=self.forgetting,
                 n_outputs=outputs,
@@ -90,17 +120,15 @@ class SparseLSE(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignor
                 tiers=self.tiers,
                 threads=self.threads,
             )
-            stream.output_names = table.output_names
         else:
             validate_data(self, X, reset=False, skip_check_array=True)
-            stream, targets = self._stream, y if outputs else targets
-        with table:
-            stream.update(rows, targets, weights)
+            stream = self._stream
+        stream.update(X, y, weights)
         fit = stream.fit() if stream.ready or not partial else None
 
         if fresh:
             validate_data(self, X, skip_check_array=True)
-        zeros = np.zeros((*np.shape(stream.intercept), rows.shape[1]))
+        zeros = np.zeros((*np.shape(stream.intercept), width))
         self._stream, self.fit_, self.intercept_ = stream, fit, stream.intercept
         self.coef_, self.support_ = (fit.coef, fit.support) if fit else (zeros, zeros != 0)
         return self

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, as_array, as_real, require_aligned, row_index
-from ._columns import Columns, column_list, mask_length
+from ._arrays import Array, as_array, as_real
+from ._columns import Columns, Labelled, by_column, column_list, mask_length, positions
 from ._fit import Fit, RankWarning
+from ._labels import entry_names
+from ._lazy import aligned
 from ._rules import Rule, Support, Threshold, compiled
-from ._saved import Saved
+from ._saved import Saved, require
 from ._summary import listing
 
 __all__ = ["Lines", "lines"]
@@ -67,6 +69,22 @@ class Lines(Saved):
         trend = f", slope {self.slope:.4g}" if self.slope else ""
         return "\n".join([heading + trend, "".join(title.rjust(14) for title in titles), *rows])
 
+    def _load(self, state: dict[str, Any]) -> None:
+        super()._load(state)
+        each = np.stack(
+            [
+                self.frequencies,
+                self.phases,
+                self.amplitudes,
+                self.amplitude_stderr,
+                self.phase_stderr,
+            ]
+        )
+        require(each.shape == (5, self.support.sum()), "its arrays do not fit together")
+        require(np.isfinite(each[:3]).all() and not (each[2:] < 0).any(), "it is out of range")
+        require(np.isfinite([self.mean, self.slope, self.t_mid]).all(), "it is out of range")
+        require(isinstance(self.fit, Fit), "it has no fit")
+
     def __repr__(self) -> str:
         return f"<Lines at {listing([f'{f:.6g}' for f in self.frequencies]) or 'no frequency'}>"
 
@@ -76,6 +94,16 @@ def _vector(value: ArrayLike, argument: str) -> Array:
     if values.size != len(values):
         raise ValueError(f"{argument} has shape {values.shape}; it must be one-dimensional")
     return values.ravel()
+
+
+def _times(t: ArrayLike, weights: Array | None) -> Array:
+    """A sample of weight 0 may have no time; it is then placed between its neighbours."""
+    times = as_array(t, "t")
+    if weights is not None and times.shape == weights.shape and times.dtype.kind == "f":
+        known, at = np.isfinite(times) | (weights != 0), np.arange(len(times))
+        if known.any() and not known.all():
+            times = np.where(known, times, np.interp(at, at[known], times[known]))
+    return _vector(times, "t")
 
 
 def _evenly_spaced(t: Array) -> bool:
@@ -122,10 +150,11 @@ def lines(
 
     The other arguments are those of `sparselse.fit`.
     """
-    require_aligned(y=row_index(y), t=row_index(t), weights=row_index(weights))
+    y, t, weights = aligned(y=y, t=t, weights=weights)
+    weights = None if weights is None else as_array(weights, "weights")
     signal, given = as_array(y, "y"), _vector(frequencies, "frequencies")
     signal = signal[:, 0] if signal.shape[1:] == (1,) else np.atleast_1d(signal)
-    times = np.arange(len(signal), dtype=float) if t is None else _vector(t, "t")
+    times = np.arange(len(signal), dtype=float) if t is None else _times(t, weights)
     count, width = len(given), 1 if signal.dtype.kind == "c" else 2
     if not count:
         raise ValueError("frequencies is empty; give at least one candidate")
@@ -133,10 +162,13 @@ def lines(
     # The rank test keeps the earlier of two aliases, so the columns go by rising frequency.
     order = np.lexsort((given < 0, abs(given)))
     place = np.argsort(order)
+    labels = entry_names(frequencies)
     extra = [count * width] if trend else []
 
     def columns(chosen: Columns, argument: str) -> list[int]:
         listed: Any = column_list(chosen, argument)
+        if isinstance(listed, Labelled):
+            listed = positions(listed, labels, argument)
         valid = all(isinstance(i, int) and -count <= i < count for i in listed)
         if not valid or mask_length(listed) not in (0, count):
             raise ValueError(f"{argument} must hold positions among the {count} frequencies")
@@ -147,16 +179,18 @@ def lines(
     elif isinstance(rule, Threshold) and isinstance(rule.value, tuple):
         if len(rule.value) != count:
             raise ValueError(f"Threshold needs one value, or one for each of {count} frequencies")
-        rule = Threshold([*np.repeat(np.array(rule.value)[order], width), *extra])
+        rule = Threshold(
+            [*np.repeat(np.array(by_column(rule.value, labels, "Threshold"))[order], width), *extra]
+        )
     groups = [j // width for j in range(count * width)] + extra
     records, found, middle = _core.fit_lines(
         times,
         given[order],
         trend,
         signal,
-        None if weights is None else as_array(weights, "weights"),
+        weights,
         compiled(rule, None),
-        _core.Structure(columns(keep, "keep") + extra, groups, [], 0),
+        _core.Structure(columns(keep, "keep") + extra, groups, [], 0, []),
         noise or ("ar" if t is None or _evenly_spaced(times) else "white"),
         threads,
     )

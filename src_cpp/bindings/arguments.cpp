@@ -44,6 +44,10 @@ std::optional<Dtype> readable(const py::dtype& type) {
                        py::repr(value).cast<std::string>().substr(0, 60));
 }
 
+bool is_text(py::handle value, const char* text) {
+  return PyUnicode_Check(value.ptr()) && PyUnicode_CompareWithASCIIString(value.ptr(), text) == 0;
+}
+
 std::string tuple_text(const py::ssize_t* extents, int count) {
   std::string result = "(";
   for (int i = 0; i < count; ++i) result += (i ? ", " : "") + std::to_string(extents[i]);
@@ -86,6 +90,19 @@ View Array::matrix(int axis, Index item) const {
   if (axis < ndim_) view.rows = shape_[axis], view.row_stride = strides_[axis];
   if (axis + 1 < ndim_) view.cols = shape_[axis + 1], view.col_stride = strides_[axis + 1];
   return view;
+}
+
+bool Array::far_from_zero() const {
+  if (complex() || ndim_ > 3 || std::count(shape_, shape_ + ndim_, 0) > 0) return false;
+  const View rows = ndim_ < 2 ? matrix().transposed() : matrix(ndim_ - 2);
+  for (const Index i : {Index{0}, rows.rows / 2, rows.rows - 1}) {
+    for (Index j = 0; j < std::min(rows.cols, kMaxColumns); ++j) {
+      double value;
+      rows.middle_cols(j, 1).copy_row(i, &value, false);
+      if (std::abs(value) > 0x1p40) return true;
+    }
+  }
+  return false;
 }
 
 void Array::require(const char* name, int least, int most, const char* expected) const {
@@ -132,11 +149,15 @@ int thread_limit(py::handle threads) {
 }
 
 Noise noise_model(py::handle noise) {
-  if (PyUnicode_Check(noise.ptr())) {
-    if (PyUnicode_CompareWithASCIIString(noise.ptr(), "white") == 0) return Noise::white;
-    if (PyUnicode_CompareWithASCIIString(noise.ptr(), "ar") == 0) return Noise::autoregressive;
-  }
+  if (is_text(noise, "white")) return Noise::white;
+  if (is_text(noise, "ar")) return Noise::autoregressive;
   refuse("noise is ", py::repr(noise).cast<std::string>(), "; it must be 'white' or 'ar'");
+}
+
+bool drops_missing(py::handle missing) {
+  if (is_text(missing, "raise")) return false;
+  if (is_text(missing, "drop")) return true;
+  refuse("missing is ", py::repr(missing).cast<std::string>(), "; it must be 'raise' or 'drop'");
 }
 
 Options make_options(py::handle rule, py::handle intercept, py::handle forgetting,
@@ -188,15 +209,6 @@ py::object Output::fill(const double* values) {
     }
   }
   return std::move(array_);
-}
-
-std::unique_lock<std::mutex> lock(std::mutex& mutex) {
-  std::unique_lock held(mutex, std::try_to_lock);
-  if (!held) {
-    const py::gil_scoped_release release;
-    held.lock();
-  }
-  return held;
 }
 
 }  // namespace sparselse::bindings

@@ -7,10 +7,9 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <mutex>
 #include <optional>
 
-#include "sparselse/parallel.hpp"
+#include "bindings/threads.hpp"
 #include "sparselse/sparselse.hpp"
 
 namespace sparselse::bindings {
@@ -27,6 +26,11 @@ class Array {
   bool plain() const { return plain_; }
   bool none() const { return data_ == nullptr; }
   bool complex() const { return dtype_ == Dtype::c128 || dtype_ == Dtype::c64; }
+  /// Whether a first, middle or last row has an entry so large that an origin may be needed.
+  bool far_from_zero() const;
+  bool needs_origin() const {
+    return (dtype_ == Dtype::i64 || dtype_ == Dtype::u64) && far_from_zero();
+  }
   int ndim() const { return ndim_; }
   Index extent(int axis) const { return shape_[axis]; }
   std::string shape_text() const;
@@ -60,6 +64,7 @@ bool flag(py::handle value, const char* name);
 /// None is 0, which the core takes as automatic.
 int thread_limit(py::handle threads);
 Noise noise_model(py::handle noise);
+bool drops_missing(py::handle missing);
 /// `rule` and `structure` may be None.
 Options make_options(py::handle rule, py::handle intercept, py::handle forgetting,
                      py::handle structure);
@@ -91,20 +96,6 @@ class Output {
   py::array array_;
   bool complex_;
 };
-
-/// Lets other Python threads run during a job that is long enough to repay it.
-class Unblock {
- public:
-  explicit Unblock(double cost) {
-    if (cost > kThreadCost / 4) release_.emplace();
-  }
-
- private:
-  std::optional<py::gil_scoped_release> release_;
-};
-
-/// Locks an object's mutex. It waits without the GIL, which the holder may need to finish.
-std::unique_lock<std::mutex> lock(std::mutex& mutex);
 
 /// The C++ object of `self`. One whose __init__ failed can still be reached, from a traceback.
 template <class T>

@@ -12,19 +12,23 @@ void fit_one(const Data& data, const Options& options, double* records, Noise no
     return Fitter(data.shape, options, data.count).fit(data, records, noise, threads);
   }
   thread_local std::unique_ptr<Fitter> last;
-  if (!last || !(last->shape() == data.shape) || !(last->options() == options)) {
-    last = std::make_unique<Fitter>(data.shape, options);
+  std::unique_ptr<Fitter> fitter = std::move(last);  // a signal handler may fit meanwhile
+  if (!fitter || !(fitter->shape() == data.shape) || !(fitter->options() == options)) {
+    fitter = std::make_unique<Fitter>(data.shape, options);
   }
-  last->fit(data, records, noise, threads);
+  fitter->fit(data, records, noise, threads);
+  last = std::move(fitter);
 }
 
 py::object fit(py::handle A_, py::handle y_, py::handle weights_, py::handle rule,
                py::handle intercept, py::handle forgetting, py::handle structure, py::handle noise_,
-               py::handle threads_) {
+               py::handle missing, bool prepared, py::handle threads_) {
   const Array A(A_), y(y_), weights(weights_);
   if (!A.plain() || !y.plain() || !weights.plain()) return py::none();
   const Options options = make_options(rule, intercept, forgetting, structure);
+  if (!prepared && options.intercept && A.needs_origin()) return py::none();
   const Noise noise = noise_model(noise_);
+  const bool drop_missing = drops_missing(missing);
   const int threads = thread_limit(threads_);
 
   A.require("A", 2, 3, "(N, n), or (B, N, n) for a stack; reshape a single column with A[:, None]");
@@ -36,8 +40,10 @@ py::object fit(py::handle A_, py::handle y_, py::handle weights_, py::handle rul
     refuse("A is a stack of ", stack, " problems, so y and 2-D weights need that first axis too");
   }
   const auto problem = [&](Index b) {
-    return Data(A.matrix(axis, b), y.matrix(axis, b),
-                own_weights ? weights.matrix(1, b) : weights_view(weights, A.extent(axis)));
+    Data data(A.matrix(axis, b), y.matrix(axis, b),
+              own_weights ? weights.matrix(1, b) : weights_view(weights, A.extent(axis)));
+    data.drop_missing = drop_missing;
+    return data;
   };
   const Data first = problem(0);
   const Shape& shape = checked(first.shape);
@@ -49,7 +55,8 @@ py::object fit(py::handle A_, py::handle y_, py::handle weights_, py::handle rul
     if (noise != Noise::white && m > 1) {
       // Taken one at a time, the outputs lose their column numbers, which an error should give.
       Block block({1, m, shape.complex}, 64);
-      if (!axis) Data(first.A.middle_cols(0, 1), first.y).validate(0, first.count, block);
+      Data outputs(first.A.middle_cols(0, 1), first.y, first.weights);
+      if (!axis && !drop_missing) outputs.validate(0, first.count, block);
       fit_each(
           stack * m, [&](Index i) { return problem(i / m).output(i % m); }, options, records, noise,
           threads, "output");
@@ -64,17 +71,19 @@ py::object fit(py::handle A_, py::handle y_, py::handle weights_, py::handle rul
   return py::make_tuple(std::move(result), shape.complex, aliased);
 }
 
-Data single(const Array& A, const Array& y, const Array& weights) {
+Data single(const Array& A, const Array& y, const Array& weights, py::handle missing) {
   A.require("A", 2, 2, kMatrix);
   y.require("y", 1, 2, "(N,) or (N, m)");
-  return {A.matrix(), y.matrix(), weights_view(weights, A.extent(0))};
+  Data data(A.matrix(), y.matrix(), weights_view(weights, A.extent(0)));
+  data.drop_missing = drops_missing(missing);
+  return data;
 }
 
 py::tuple path(py::handle A, py::handle y, py::handle weights_, py::handle intercept,
                py::handle forgetting, py::handle structure, py::handle standardize_,
-               py::handle threads_) {
+               py::handle missing, py::handle threads_) {
   const Array weights(weights_);
-  const Data data = single(Array(A), Array(y), weights);
+  const Data data = single(Array(A), Array(y), weights, missing);
   const Options options = make_options(py::none(), intercept, forgetting, structure);
   const bool standardize = flag(standardize_, "standardize");
   const int threads = thread_limit(threads_);
@@ -92,9 +101,9 @@ py::tuple validate(py::handle A, py::handle y_, py::handle weights_,
                    const std::vector<RuleHandle>& handles, py::handle intercept,
                    py::handle structure, Indices bounds,
                    const std::optional<py::array_t<Index, py::array::c_style>>& order,
-                   py::handle threads_) {
+                   py::handle missing, py::handle threads_) {
   const Array y(y_), weights(weights_);
-  const Data data = single(Array(A), y, weights);
+  const Data data = single(Array(A), y, weights, missing);
   const Options options = make_options(py::none(), intercept, py::float_(1.0), structure);
   const int threads = thread_limit(threads_);
   std::vector<std::shared_ptr<const Rule>> rules;

@@ -4,7 +4,9 @@
 PYBIND11_MODULE(_cpu, module) {
   module.def("instruction_sets", [] {
     pybind11::list sets;
+#if SPARSELSE_HAS_BASELINE
     sets.append("baseline");
+#endif
 #if SPARSELSE_HAS_AVX2
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) sets.append("avx2");
 #endif

@@ -27,12 +27,12 @@ T owner_of(py::object (T::*)(Arguments...));
 /// object because they need converting, calls `self._convert_and_call(name, *arguments)` instead.
 template <const auto& hot, auto function>
 PyObject* call_hot(PyObject* self, PyObject* const* given, Py_ssize_t count, PyObject* keywords) {
+  constexpr size_t size = hot.parameters.size();
+  std::array<py::handle, size> arguments;
   try {
-    constexpr size_t size = hot.parameters.size();
     const auto misuse = [](const std::string& what) {
       throw py::type_error(std::string(hot.name) + "() " + what);
     };
-    std::array<py::handle, size> arguments;
     if (size_t(count) > size) misuse("takes at most " + std::to_string(size) + " arguments");
     std::copy_n(given, count, arguments.begin());
     for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); ++k) {
@@ -48,18 +48,22 @@ PyObject* call_hot(PyObject* self, PyObject* const* given, Py_ssize_t count, PyO
       if (i < hot.required) misuse(std::string("needs the argument ") + hot.parameters[i]);
       arguments[i] = Py_None;
     }
-    return std::apply(
-        [&](auto... values) {
-          auto& owner = initialized<decltype(owner_of(function))>(self);
-          py::object result = (owner.*function)(values...);
-          if (!result) result = py::handle(self).attr("_convert_and_call")(hot.name, values...);
-          return result.release().ptr();
-        },
-        arguments);
+    auto& owner = initialized<decltype(owner_of(function))>(self);
+    py::object result =
+        std::apply([&](auto... values) { return (owner.*function)(values...); }, arguments);
+    if (result) return result.release().ptr();
   } catch (...) {
     raise_current();
     return nullptr;
   }
+  // Outside the try: Python may end a daemon thread in there, by an exception that must pass.
+  static constexpr const char* formats[] = {"s", "sO", "sOO", "sOOO", "sOOOO"};
+  return std::apply(
+      [&](auto... values) {
+        return PyObject_CallMethod(self, "_convert_and_call", formats[size], hot.name,
+                                   values.ptr()...);
+      },
+      arguments);
 }
 
 template <const auto& hot, auto function>

@@ -10,6 +10,8 @@ using namespace sparselse;
 void translate(std::exception_ptr error) {
   try {
     if (error) std::rethrow_exception(error);
+  } catch (bindings::SignalRaised& raised) {
+    raised.error.restore();
   } catch (const BadEntry& bad) {
     const py::object value = py::handle(PyExc_ValueError)(bad.what());
     constexpr const char* names[] = {"A", "y", "weights"};
@@ -22,6 +24,7 @@ void translate(std::exception_ptr error) {
 
 PYBIND11_MODULE(SPARSELSE_MODULE, module) {
   py::register_local_exception_translator(translate);
+  bindings::prepare_threads();
   bindings::bind_rules(module);
   bindings::bind_batch(module);
   bindings::bind_solver(module);
@@ -29,17 +32,23 @@ PYBIND11_MODULE(SPARSELSE_MODULE, module) {
   bindings::bind_signals(module);
 
   module.def("thread_count", [] { return thread_count(0); });
+  module.def("far_from_zero",
+             [](py::handle array) { return bindings::Array(array).far_from_zero(); });
   module.attr("MAX_COLUMNS") = kMaxColumns;
   module.attr("COMPILER") = __VERSION__;
+#ifdef EIGEN_VERSION_STRING
+  module.attr("EIGEN") = EIGEN_VERSION_STRING;
+#else
   module.attr("EIGEN") =
       py::str("{}.{}.{}").format(EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION);
+#endif
   // The names of Record::Scalar and Record::Field, in order.
   const auto scalars = std::array<const char*, Record::kScalars>{
-      "intercept", "intercept_imag", "intercept_stderr", "noise_std", "rss",
-      "n_samples", "n_effective",    "refined",          "n_aliased", "noise_order"};
-  const auto fields =
-      std::array<const char*, Record::kFields>{"coef",   "coef_lse", "coef_lp", "threshold",
-                                               "stderr", "support",  "aliased", "pair_correlation"};
+      "intercept",   "intercept_imag", "intercept_stderr", "noise_std",   "rss",   "n_samples",
+      "n_effective", "refined",        "n_aliased",        "noise_order", "level", "level_imag"};
+  const auto fields = std::array<const char*, Record::kFields>{
+      "coef",    "coef_lse", "coef_lp",          "threshold", "stderr",
+      "support", "aliased",  "pair_correlation", "origin"};
   module.attr("SCALARS") = scalars;
   module.attr("FIELDS") = fields;
 }

@@ -31,8 +31,10 @@ void bind_rules(py::module_& module) {
   module.def("support", make_rule<Support, Indices, Index>);
 
   py::class_<Structure>(module, "Structure", py::module_local())
-      .def(py::init([](Indices keep, Indices groups, Indices tiers, Index mask_length) {
-        return Structure{std::move(keep), std::move(groups), std::move(tiers), 0, mask_length};
+      .def(py::init([](Indices keep, Indices groups, Indices tiers, Index mask_length,
+                       std::vector<double> origin) {
+        return Structure{std::move(keep), std::move(groups), std::move(tiers), 0,
+                         mask_length,     std::move(origin)};
       }));
 }
 

@@ -115,7 +115,14 @@ py::tuple fit_lines(const Values& t, const Values& frequencies, py::handle trend
 void bind_signals(py::module_& module) {
   bind_narx(module);
   module.def("fit_lines", fit_lines);
-  module.def("synthesize", synthesize, py::call_guard<py::gil_scoped_release>());
+  module.def("synthesize", [](const Values& t, const Values& frequencies, const Values& amplitudes,
+                              const Values& phases) {
+    if (amplitudes.size() != frequencies.size() || phases.size() != frequencies.size()) {
+      refuse("each frequency needs one amplitude and one phase");
+    }
+    const Unblock unblock(double(4 * t.size() * frequencies.size()));
+    return synthesize(t, frequencies, amplitudes, phases);
+  });
 }
 
 }  // namespace sparselse::bindings

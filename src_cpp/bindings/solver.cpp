@@ -1,3 +1,5 @@
+#include <map>
+
 #include "bindings/hot.hpp"
 
 namespace sparselse::bindings {
@@ -10,7 +12,7 @@ class SharedSolver {
   py::object solve(py::handle y_, py::handle out) {
     const Array y(y_);
     if (!y.plain()) return {};
-    const auto held = lock(mutex_);
+    const std::lock_guard turn(turns_);
     Solver& solver = choose(y);
     const Shape& shape = solver.shape();
     const View values = y.matrix();
@@ -27,7 +29,7 @@ class SharedSolver {
 
   py::tuple records(py::handle y_) {
     const Array y(y_);
-    const auto held = lock(mutex_);
+    const std::lock_guard turn(turns_);
     Solver& solver = choose(y);
     const Shape& shape = solver.shape();
     const View values = y.matrix();
@@ -46,13 +48,21 @@ class SharedSolver {
   }
 
   py::array intercept() {
-    const auto held = lock(mutex_);
-    py::array result = new_array({latest_outputs_}, latest_complex_);
-    std::copy(intercept_.begin(), intercept_.end(), doubles(result));
+    const std::lock_guard turn(turns_);
+    const auto own = intercepts_.find(std::this_thread::get_id());
+    const Intercept& latest = own == intercepts_.end() ? *latest_ : own->second;
+    py::array result = new_array({latest.outputs}, latest.complex);
+    std::copy(latest.values.begin(), latest.values.end(), doubles(result));
     return result;
   }
 
  private:
+  struct Intercept {
+    std::vector<double> values{0};
+    Index outputs = -1;
+    bool complex = false;
+  };
+
   static Index outputs(const Array& y) { return y.ndim() == 2 ? y.extent(1) : -1; }
   double cost(const View& y) const { return double(y.rows * y.cols * solver_.shape().width()) / 4; }
 
@@ -64,17 +74,18 @@ class SharedSolver {
   }
 
   void publish(const Array& y, const Shape& shape) {
-    intercept_.swap(pending_);
-    latest_outputs_ = outputs(y);
-    latest_complex_ = shape.complex;
+    latest_ = &intercepts_[std::this_thread::get_id()];
+    latest_->values.swap(pending_);
+    latest_->outputs = outputs(y);
+    latest_->complex = shape.complex;
   }
 
-  std::mutex mutex_;
+  Turns turns_;
   Solver solver_;
   std::optional<Solver> complex_;  // made for the first complex y of a real A
-  std::vector<double> coef_, pending_, intercept_{0};
-  Index latest_outputs_ = -1;
-  bool latest_complex_ = false;
+  std::vector<double> coef_, pending_;
+  std::map<std::thread::id, Intercept> intercepts_;  // of each thread's latest estimate
+  Intercept* latest_ = &intercepts_[{}];
 };
 
 constexpr HotMethod<2> kSolve{"solve", {"y", "out"}, 1, R"(solve($self, y, out=None)

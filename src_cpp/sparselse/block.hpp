@@ -34,6 +34,7 @@ class Block {
     return 8 * (lines > 1 && (lines + 1) % 32 <= 2 ? lines + 6 : lines);
   }
 
+  Index width() const { return shape_.width(); }
   Index capacity() const { return capacity_; }
   Index stride() const { return data_.cols(); }
   double* column(Index j) { return data_.data() + j * stride(); }

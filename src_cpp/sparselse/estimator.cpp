@@ -26,6 +26,7 @@ void require_samples(const Shape& shape, bool intercept, double samples, Index r
 Estimator::Estimator(const Shape& shape, const Options& options)
     : rule_(options.rule ? options.rule : std::make_shared<Calibrated>()),
       problem_(shape, options.structure, rule_->forced()),
+      origin_(options.structure.origin),
       scaled_mean_(Vector::Zero(padded(shape.unknowns()))) {
   rule_->check(problem_.terms);
 }
@@ -43,25 +44,35 @@ void Estimator::select(Index output, bool report) {
   problem_.refit(problem_.kept, problem_.chosen);
 }
 
-void Estimator::coefficients(const Subset& model, double* coef, double* intercept) const {
-  const Triangle& triangle = problem_.triangle();
-  const Shape& shape = triangle.shape();
-  const Index n = shape.unknowns(), *member = model.members();
-  std::fill_n(coef, n, 0.0);
+void Estimator::coefficients(const Subset& model, double* coef, double* level) const {
+  const Index* member = model.members();
+  std::fill_n(coef, problem_.terms.shape.unknowns(), 0.0);
   model.solve(coef);
   for (Index i = 0; i < model.size(); ++i) coef[member[i]] *= problem_.unit(member[i]);
+  find_level(coef, level);
+}
 
-  const Index y = n + (problem_.target() - n) * shape.parts();
+void Estimator::find_level(const double* coef, double* level) const {
+  const Triangle& triangle = problem_.triangle();
+  const Shape& shape = triangle.shape();
+  const Index n = shape.unknowns(), y = n + (problem_.target() - n) * shape.parts();
   for (Index part = 0; part < shape.parts(); ++part) {
     const auto remainder = [&](const double* mean) {
       double sum = mean[y + part];
-      for (Index i = 0; i < model.size(); ++i) {
-        sum -= real_form_entry(shape, mean, part, member[i]) * coef[member[i]];
-      }
+      for (Index j = 0; j < n; ++j) sum -= real_form_entry(shape, mean, part, j) * coef[j];
       return sum;
     };
-    intercept[part] =
+    level[part] =
         triangle.intercept() ? remainder(triangle.mean_high()) + remainder(triangle.mean_low()) : 0;
+  }
+}
+
+void Estimator::find_intercept(const double* coef, const double* level, double* intercept) const {
+  const Index parts = problem_.terms.shape.parts();
+  for (Index part = 0; part < parts; ++part) {
+    intercept[part] = level[part];
+    for (size_t j = 0; j < origin_.size(); ++j)
+      intercept[part] -= origin_[j] * coef[j * parts + part];
   }
 }
 
@@ -85,7 +96,7 @@ void Estimator::write_steps(Record record) {
   record[Record::refined] = problem_.refined;
 }
 
-void Estimator::write_errors(Record record) {
+void Estimator::write_errors(Record record, double gain) {
   const Triangle& triangle = problem_.triangle();
   const Triangle::Counts& counts = triangle.counts;
   const Terms& terms = problem_.terms;
@@ -112,7 +123,8 @@ void Estimator::write_errors(Record record) {
   }
   if (!triangle.intercept()) return;
   for (Index j = 0; j < terms.shape.unknowns(); ++j) {
-    const double mean = real_form_entry(terms.shape, triangle.mean_high(), 0, j);
+    const double mean =
+        real_form_entry(terms.shape, triangle.mean_high(), 0, j) + gain * record[Record::origin][j];
     scaled_mean_[j] = variance[j] > 0 ? mean * triangle.scale()[j] : 0;
   }
   record[Record::intercept_stderr] =
@@ -120,12 +132,16 @@ void Estimator::write_errors(Record record) {
       y_scale;
 }
 
-void Estimator::estimate(Index output, Record record) {
+void Estimator::estimate(Index output, Record record, double gain) {
   select(output, true);
   std::fill_n(&record[Record::intercept], Record::size(problem_.terms.shape), 0.0);
-  coefficients(record[Record::coef], &record[Record::intercept]);
+  coefficients(record[Record::coef], &record[Record::level]);
+  find_intercept(record[Record::coef], &record[Record::level], &record[Record::intercept]);
+  for (size_t j = 0; j < origin_.size(); ++j) {
+    record[Record::origin][j * problem_.terms.shape.parts()] = origin_[j];
+  }
   write_steps(record);
-  write_errors(record);
+  write_errors(record, gain);
   record[Record::n_samples] = double(problem_.triangle().counts.samples);
   record[Record::n_effective] = problem_.triangle().effective_samples();
 }
@@ -133,7 +149,10 @@ void Estimator::estimate(Index output, Record record) {
 void Estimator::estimate_all(const Triangle& triangle, double* records) {
   factor(triangle);
   const Shape& shape = triangle.shape();
-  for (Index k = 0; k < shape.outputs; ++k) estimate(k, {records + k * Record::size(shape), shape});
+  for (Index k = 0; k < shape.outputs; ++k) {
+    if (k > 0) checkpoint(1e3 * double(shape.columns));
+    estimate(k, {records + k * Record::size(shape), shape});
+  }
 }
 
 }  // namespace sparselse

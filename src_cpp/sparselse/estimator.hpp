@@ -18,14 +18,16 @@ class Estimator {
   bool reads(const Triangle& triangle) const { return &problem_.triangle() == &triangle; }
   void select(Index output, bool report = false);
 
-  /// Writes unknowns() coefficients, and the intercept's parts(), in the caller's units.
-  void coefficients(double* coef, double* intercept) const {
-    coefficients(problem_.kept, coef, intercept);
-  }
+  /// Writes unknowns() coefficients in the caller's units, and parts() values of their `level`.
+  void coefficients(double* coef, double* level) const { coefficients(problem_.kept, coef, level); }
   /// The same for any model of the loaded problem.
-  void coefficients(const Subset& model, double* coef, double* intercept) const;
-  /// `select` with a report, and the complete result.
-  void estimate(Index output, Record record);
+  void coefficients(const Subset& model, double* coef, double* level) const;
+  /// Writes the constant that goes with those coefficients, for the rows as they were folded.
+  void find_level(const double* coef, double* level) const;
+  /// Writes the constant for the columns before Structure::origin was taken from them.
+  void find_intercept(const double* coef, const double* level, double* intercept) const;
+  /// `select` with a report, and the complete result. A filter multiplied the origin by `gain`.
+  void estimate(Index output, Record record, double gain = 1);
   /// `factor`, then `estimate` for every output, into consecutive records.
   void estimate_all(const Triangle& triangle, double* records);
 
@@ -33,10 +35,11 @@ class Estimator {
 
  private:
   void write_steps(Record record);
-  void write_errors(Record record);
+  void write_errors(Record record, double gain);
 
   std::shared_ptr<const Rule> rule_;
   Problem problem_;
+  std::vector<double> origin_;
   Vector scaled_mean_;
 };
 

@@ -34,14 +34,18 @@ void Fitter::fit_whitened(const Rows& rows, Record record, int threads) {
   problem.full.score_members();
   // The filter may take half of the spare samples. Rounding error is not noise to be modelled.
   const double samples = triangle_.effective_samples(), rss = problem.full.rss();
-  const NoiseLimits limits{options_.intercept, std::sqrt(rss) / triangle_.scale()[problem.target()],
+  const NoiseLimits limits{options_.intercept,
+                           std::sqrt(rss) / triangle_.scale()[problem.target()],
                            Index(10 * std::log10(samples)),
-                           Index(samples - double(shape().columns + options_.intercept)) / 2};
+                           std::floor((samples - double(shape().columns + options_.intercept)) / 2),
+                           samples,
+                           options_.forgetting,
+                           triangle_.counts.time};
   if (rss <= problem.rounding_floor()) return estimator_.estimate(0, record);
 
   // The full fit's residual lacks the noise that unneeded columns absorbed, so the noise is
   // modelled again from the selected model's, until that makes no difference.
-  double *coef = record[Record::coef], *intercept = &record[Record::intercept];
+  double *coef = record[Record::coef], *intercept = &record[Record::level];
   estimator_.coefficients(problem.full, coef, intercept);
   Autoregression phi;
   for (int round = 0; round < kMostWhitenings; ++round) {
@@ -62,11 +66,12 @@ void Fitter::fit_filtered(const Whitened& rows, Record record, int threads) {
   triangle_.clear();
   fold_all(rows, triangle_, block, threads);
   estimator_.factor(triangle_);
-  estimator_.estimate(0, record);
-  const auto intercept =
-      std::complex(record[Record::intercept], record[Record::intercept_imag]) / rows.gain();
-  record[Record::intercept] = intercept.real();
-  record[Record::intercept_imag] = intercept.imag();
+  estimator_.estimate(0, record, std::abs(rows.gain()));
+  const auto level = std::complex(record[Record::level], record[Record::level_imag]) / rows.gain();
+  record[Record::level] = level.real();
+  record[Record::level_imag] = level.imag();
+  estimator_.find_intercept(record[Record::coef], &record[Record::level],
+                            &record[Record::intercept]);
   record[Record::intercept_stderr] /= std::abs(rows.gain());
   record[Record::noise_order] = double(rows.order());
 }
@@ -87,6 +92,7 @@ void fit_each(Index count, const std::function<Data(Index)>& problem, const Opti
     const Index first_problem = task * count / tasks, end = (task + 1) * count / tasks;
     Data next = problem(first_problem);
     for (Index i = first_problem; i < end; ++i) {
+      checkpoint(cost);
       Data data = next;
       if (i + 1 < end) data.successor = &(next = problem(i + 1));
       const auto place = [&] { return std::string(noun) + " " + std::to_string(i); };

@@ -9,6 +9,8 @@ namespace {
 
 // From this many rows on, a block goes to the kernel without waiting in the ring.
 constexpr Index kDirectRows = 16;
+// Times stay far enough from the largest integer to be added.
+constexpr Index kLatestTime = Index{1} << 60;
 
 Index checked_window(const Shape& shape, Index window) {
   const double bytes = 32.0 * double(window) * double(padded(shape.width() + 1));
@@ -44,7 +46,7 @@ void History::restart(Index time) {
 
 void History::clear() {
   restart(0);
-  precision_ = 0;
+  fine_time_ = 0;
 }
 
 void History::stage(const Data& rows, Index i) {
@@ -54,6 +56,7 @@ void History::stage(const Data& rows, Index i) {
   rows.y.copy_row(i, row + form.unknowns(), form.complex);
   row[form.width()] = 1;
   if (rows.weights.data) rows.weights.copy_row(i, row + form.width(), false);
+  if (row[form.width()] == 0 || (rows.drop_missing && staged_.hasNaN())) staged_.setZero();
 }
 
 void History::commit() {
@@ -73,22 +76,19 @@ void History::append(const Data& rows, int threads) {
     const Index skipped = window_ ? std::max<Index>(0, rows.count - window_) : 0;
     if (skipped > 0) restart(time_ + skipped);
     for (Index i = skipped; i < rows.count; ++i) {
+      checkpoint(1e2 * double(shape().width()));
       stage(rows, i);
       commit();
     }
   } else {
     spare_ = settled_;
     fold_ring(settled_time_, time_, spare_);
-    if (threads == 1) {
-      spare_.fold(rows, 0, rows.count, block_, time_);
-    } else {
-      fold_all(rows, spare_, block_, threads, time_);
-    }
+    live_time_ = -1;
+    fold_all(rows, spare_, block_, threads, time_, &live_);
     std::swap(settled_, spare_);
     settled_time_ = time_ += rows.count;
-    live_time_ = -1;
   }
-  precision_ = std::max(precision_, rows.precision);
+  if (rows.precision == 0) fine_time_ = time_;
 }
 
 void History::fold_ring(Index first, Index last, Triangle& triangle) {
@@ -139,7 +139,9 @@ const Triangle& History::current() {
     const double* row = slot(live_time_);
     live_.fold_row(row, row[shape().width()], live_time_, scratch_.data());
   }
-  live_.counts.precision = precision_;
+  // As in one array of the remembered rows, which is of floats only if they all are.
+  const Index oldest = window_ ? std::max<Index>(time_ - window_, 0) : 0;
+  live_.counts.precision = fine_time_ > oldest ? 0 : kFloatPrecision;
   const Index expiring = (window_ ? time_ - time_ % batch_ : 0) + batch_ - 1 - window_;
   if (!window_ || std::max(time_ - window_, start_) >= expiring) return live_;
   spare_ = live_;
@@ -147,19 +149,21 @@ const Triangle& History::current() {
   return spare_;
 }
 
-void History::merge(History& other) {
+void History::merge(History& other, const double* shift) {
   const Index added = other.time_;
+  if (added > kLatestTime - time_) refuse("the merged stream would have too many rows to count");
   spare_ = other.settled_;
   other.fold_ring(other.settled_time_, added, spare_);
+  if (shift) spare_.shift_columns(shift);
   settle();
   settled_.merge(spare_, block_, time_);
+  if (other.fine_time_ > 0) fine_time_ = time_ + other.fine_time_;
   settled_time_ = time_ += added;
-  precision_ = std::max(precision_, other.precision_);
 }
 
 History::State History::state() const {
   const Index first = window_ ? std::max(time_ - window_, start_) : settled_time_;
-  State state{settled_, Matrix(time_ - first, ring_.cols()), time_, precision_};
+  State state{settled_, Matrix(time_ - first, ring_.cols()), time_, fine_time_};
   if (window_) state.settled.clear();
   for (Index t = first; t < time_; ++t) state.rows.row(t - first) = ring_.row(t % ring_.rows());
   return state;
@@ -168,12 +172,16 @@ History::State History::state() const {
 void History::restore(const State& state) {
   const Index count = state.rows.rows();
   if (!(state.settled.shape() == shape()) || state.rows.cols() != ring_.cols() ||
-      count > state.time || !state.settled.table().allFinite()) {
-    refuse("the saved stream is damaged: its parts do not fit together");
+      count > ring_.rows() || count > state.time || state.time > kLatestTime ||
+      state.fine_time < 0 || state.fine_time > state.time) {
+    refuse("its parts do not fit together");
+  }
+  if (!state.settled.plausible(state.time - count) || (window_ && state.settled.counts.samples)) {
+    refuse("no rows could give its triangle and counts");
   }
   restart(state.time - count);
   settled_ = state.settled;
-  precision_ = state.precision;
+  fine_time_ = state.fine_time;
   for (Index i = 0; i < count; ++i) {
     staged_ = state.rows.row(i);
     validate_row(shape(), staged_.data(), 1, staged_[shape().width()], i);
@@ -183,7 +191,7 @@ void History::restore(const State& state) {
 
 History::State History::State::as_complex() const {
   State result{settled.as_complex(), Matrix::Zero(rows.rows(), 2 * rows.cols() - 1), time,
-               precision};
+               fine_time};
   for (Index j = 0; j < rows.cols(); ++j) result.rows.col(2 * j) = rows.col(j);
   return result;
 }

@@ -23,7 +23,8 @@ class History {
   /// Throws the BadEntry that `append` would.
   void validate(const Data& rows) { rows.validate(0, rows.count, block_); }
   /// Adds the rows of `other`, as if they came after these. Not for windows.
-  void merge(History& other);
+  /// `shift`, unless null, is added to each of their columns of A.
+  void merge(History& other, const double* shift);
   void clear();
 
   const Triangle& current();
@@ -38,12 +39,12 @@ class History {
     Triangle settled;  ///< empty for a window
     Matrix rows;       ///< the latest rows, not in `settled`: shape().width() values, then a weight
     Index time;
-    double precision;
+    Index fine_time;  ///< as `fine_time_`
 
     State as_complex() const;
   };
   State state() const;
-  /// Refuses a state that does not fit this history's shape and window.
+  /// Refuses a state that does not fit this history's shape and window, or that no rows could give.
   void restore(const State& state);
 
  private:
@@ -65,7 +66,7 @@ class History {
   Index start_ = 0;         // the ring has no row before this time
   Index settled_time_ = 0;  // settled_ has the rows before this time
   Index live_time_ = -1;    // and live_ those before this one; -1 if it must be copied anew
-  double precision_ = 0;
+  Index fine_time_ = 0;     // the rows from this time on were given in single precision
 };
 
 }  // namespace sparselse

@@ -154,6 +154,7 @@ void fold_block(double* R, Index stride, Index n, Index width, Block& block, Ind
   in_groups<kPanel>(0, n, [&](Index j, auto size) {
     const Index reach = std::min(rows, padded(lead + j + size));
     if (reach <= 0) return;
+    checkpoint_square(width);
     double* top = R + j * stride;
     const Panel<size> panel(top + j, stride, block.column(j), block.stride(), reach, prefetcher,
                             narrow);

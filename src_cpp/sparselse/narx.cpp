@@ -36,6 +36,7 @@ void Monomials::predict(const Signals& signals, const double* coef, double const
   Eigen::Matrix<double, 512, 1> values;
   for (Index time = memory_; time < signals.cols(); time += values.size()) {
     Eigen::Map<Vector> sum(y + time - memory_, std::min(values.size(), signals.cols() - time));
+    checkpoint(double(sum.size() * count()));
     sum.setConstant(constant);
     for (Index term = 0; term < count(); ++term) {
       evaluate(term, signals, time, sum.size(), values.data());
@@ -60,6 +61,7 @@ Index Monomials::simulate(Eigen::Ref<Matrix> signals, Index start, const double*
   double drive = std::abs(constant);
   for (Index time = 0; time < start; ++time) drive = std::max(drive, std::abs(y[time]));
   for (Index time = start; time < signals.cols(); ++time) {
+    if (time % 256 == 0) checkpoint(256.0 * double(offsets.size() + 1));
     double sum = constant;
     // Backwards, so that the latest output, which usually comes first, is needed last.
     for (Index term = count() - 1; term >= 0; --term) {

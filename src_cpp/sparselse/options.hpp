@@ -36,10 +36,14 @@ struct Structure {
   double resolution = 0;
   /// If `keep` was read from a mask, its length, which is checked against the columns.
   Index mask_length = 0;
+  /// What the caller has subtracted from each column, to keep the digits of large integers. It
+  /// needs an intercept, which is then reported for the columns as they were.
+  std::vector<double> origin = {};
 
   bool operator==(const Structure& other) const {
     return keep == other.keep && groups == other.groups && tiers == other.tiers &&
-           resolution == other.resolution && mask_length == other.mask_length;
+           resolution == other.resolution && mask_length == other.mask_length &&
+           origin == other.origin;
   }
 };
 
@@ -49,10 +53,12 @@ struct Options {
   bool intercept = false;
   double forgetting = 1;
   Structure structure;
+  /// For a Stream: as Data::drop_missing.
+  bool drop_missing = false;
 
   bool operator==(const Options& other) const {
     return rule == other.rule && intercept == other.intercept && forgetting == other.forgetting &&
-           structure == other.structure;
+           structure == other.structure && drop_missing == other.drop_missing;
   }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <future>
 #include <mutex>
 #include <optional>
 #include <system_error>
@@ -37,37 +38,65 @@ void run_tasks(Index count, int threads, const Task& work, const Task& finish, I
   std::mutex mutex;
   std::vector<bool> done(finish ? size_t(count + 1) : 0);
   std::exception_ptr error;
+  bool broken = false;  // `finish` has thrown, and must not be called again
+  // An interruption counts as task -1, so that it stops all the others.
+  const auto fail = [&](Index task) {
+    const std::lock_guard lock(mutex);
+    if (task < failed) failed = task, error = std::current_exception();
+  };
   const auto serve = [&](int thread) {
     for (Index task = next++; task < failed; task = next++) {
       try {
         while (finish && task >= finished + backlog) {
           if (task > failed) return;
+          checkpoint(kThreadCost);
           std::this_thread::yield();
         }
         work(task, thread);
         if (!finish) continue;
         const std::lock_guard lock(mutex);
-        for (done[task] = true; done[finished]; ++finished) finish(finished, thread);
+        for (done[task] = true; done[finished] && !broken; ++finished) {
+          broken = true;
+          finish(finished, thread);
+          broken = false;
+        }
+      } catch (const Interrupted&) {
+        fail(-1);
       } catch (...) {
-        const std::lock_guard lock(mutex);
-        if (task < failed) failed = task, error = std::current_exception();
+        fail(task);
       }
     }
   };
-  std::vector<std::thread> helpers;
+  std::vector<std::future<void>> helpers;
   try {
     for (int thread = 1; thread < std::min<Index>(threads, count); ++thread) {
-      helpers.emplace_back(serve, thread);
+      helpers.push_back(std::async(std::launch::async, [&, thread] {
+        const Watch watch([&] {
+          if (failed < 0) throw Interrupted();
+        });
+        serve(thread);
+      }));
     }
   } catch (const std::system_error&) {
     // The system allows no more threads; those that run take all the tasks.
   }
   serve(0);
-  for (std::thread& helper : helpers) helper.join();
+  try {
+    for (const auto& helper : helpers) {
+      while (failed >= 0 &&
+             helper.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) {
+        checkpoint(kThreadCost);
+      }
+    }
+  } catch (const Interrupted&) {
+    fail(-1);
+  }
+  helpers.clear();  // joins them
   if (error) std::rethrow_exception(error);
 }
 
-void fold_all(const Rows& source, Triangle& triangle, Block& scratch, int threads, Index epoch) {
+void fold_all(const Rows& source, Triangle& triangle, Block& scratch, int threads, Index epoch,
+              Triangle* spare) {
   // A merge costs about as much as n rows, so a piece has many more.
   const Index n = source.shape.unknowns();
   const double cost = fold_cost(source.shape, source.count);
@@ -78,9 +107,19 @@ void fold_all(const Rows& source, Triangle& triangle, Block& scratch, int thread
   }
   if (pieces == 1) return triangle.fold(source, 0, source.count, scratch, epoch);
 
-  // A few spare triangles let a fast thread go on while a slow one holds up the merging.
   threads = int(std::min<Index>(thread_count(threads), pieces));
-  const Index backlog = 3 * threads - 2, size = ((source.count + pieces - 1) / pieces + 7) & -8;
+  const Index size = ((source.count + pieces - 1) / pieces + 7) & -8;
+  if (threads == 1 && spare) {
+    for (Index first = 0; first < source.count; first += size) {
+      spare->clear();
+      spare->fold(source, first, std::min(first + size, source.count), scratch, epoch);
+      triangle.merge(*spare, scratch);
+    }
+    return;
+  }
+
+  // A few spare triangles let a fast thread go on while a slow one holds up the merging.
+  const Index backlog = 3 * threads - 2;
   std::vector<std::optional<Triangle>> parts(static_cast<size_t>(backlog));
   std::vector<std::unique_ptr<Block>> blocks(static_cast<size_t>(threads));
   const auto block = [&](int thread) -> Block& { return thread == 0 ? scratch : *blocks[thread]; };

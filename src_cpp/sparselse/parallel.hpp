@@ -26,7 +26,9 @@ void run_tasks(Index count, int threads, const Task& work, const Task& finish = 
                Index backlog = 0);
 
 /// Triangle::fold for all of `source`. The rows are split by their number alone, so the result is
-/// the same bit for bit with any `threads` (0: automatic). Small inputs allocate nothing.
-void fold_all(const Rows& source, Triangle& triangle, Block& scratch, int threads, Index epoch = 0);
+/// the same bit for bit with any `threads` (0: automatic). Small inputs allocate nothing, nor
+/// does one thread that may overwrite a `spare` triangle like the first.
+void fold_all(const Rows& source, Triangle& triangle, Block& scratch, int threads, Index epoch = 0,
+              Triangle* spare = nullptr);
 
 }  // namespace sparselse

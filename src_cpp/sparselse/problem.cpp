@@ -12,7 +12,7 @@ Problem::Problem(const Shape& shape, const Structure& structure, const Indices& 
       full(shape.unknowns(), terms.largest),
       kept(shape.unknowns(), terms.largest),
       trial(shape.unknowns(), terms.largest),
-      masks{terms.forced, terms.forced, terms.forced, terms.forced},
+      masks{terms.forced, terms.forced, terms.forced, terms.forced, terms.forced},
       order(terms.forced.size()),
       chosen(terms.forced),
       threshold(terms.count()),
@@ -29,7 +29,8 @@ void Problem::factor(const Triangle& triangle) {
   spare_ = (samples - triangle.intercept()) * double(shape.parts());
   tolerance_ = 0x1p-52 * (16 * std::sqrt(samples) + triangle.counts.folds / 8);
 
-  // A column is known to `tolerance` of its norm before centering.
+  // A column is known to `tolerance` of its norm. Centering is exact, so its mean is known to the
+  // rounding of the entries.
   const double tolerance = std::max(tolerance_, triangle.counts.precision);
   const double *energy = triangle.energy(), *scale = triangle.scale();
   double *u = uncertainty_.data(), *errors = errors_.data();
@@ -40,12 +41,12 @@ void Problem::factor(const Triangle& triangle) {
   }
   if (triangle.intercept() || resolution_ > 0) {
     const double weight = triangle.counts.sum_fv, floor = resolution_ * std::sqrt(weight);
+    const double rounding = std::max(0x1p-48, triangle.counts.precision);
     const double* mean = triangle.mean_high();
     for (Index j = 0; j < n; ++j) {
       errors[j] += floor * scale[j];
       const double own = mean[j] * scale[j], twin = shape.complex ? mean[j ^ 1] * scale[j] : 0;
-      u[j] =
-          tolerance * std::sqrt(energy[j] + weight * (own * own + twin * twin)) + floor * scale[j];
+      u[j] += rounding * std::sqrt(weight * (own * own + twin * twin)) + floor * scale[j];
     }
   }
 

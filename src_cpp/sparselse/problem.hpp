@@ -47,7 +47,7 @@ class Problem {
   Subset full;   ///< all columns that are not aliased
   Subset kept;   ///< ends as the refit on `chosen`; a rule that refits there saves the repeat
   Subset trial;  ///< free for a rule's use, as are the next three
-  Mask masks[4];
+  Mask masks[5];
   Indices order;
   Quantiles quantiles;
 

@@ -14,20 +14,20 @@ void Quantiles::set_level(double alpha, double samples, Index terms) {
   terms_ = terms;
   const double log_alpha = alpha > 0 ? std::log(alpha) : std::log(0.5) - 1.1 * std::log(samples);
   level_ = std::max(log_terms_ - log_alpha, 0.5);
-  normal_ = 2 * level_ - std::log(double(EIGEN_PI) * level_);
 }
 
-double Quantiles::compute(Index size, double df) const {
+double Quantiles::compute(Index size, double df, double level) {
   const auto ratio_at = [](double u) { return std::expm1(std::min(u, 300.0)); };
-  if (size == 1) return ratio_at(normal_ / (df - 0.5));
-  if (size == 2) return ratio_at(2 * level_ / df);
-  if (df > kManyDegrees) return compute(size, kManyDegrees) * kManyDegrees / df;
+  // 2L - ln(pi L) is the squared normal quantile.
+  if (size == 1) return ratio_at((2 * level - std::log(double(EIGEN_PI) * level)) / (df - 0.5));
+  if (size == 2) return ratio_at(2 * level / df);
+  if (df > kManyDegrees) return compute(size, kManyDegrees, level) * kManyDegrees / df;
 
   // Newton's method on ln P(ln(1 + ratio) > u) = -L, which is concave in u.
   const double a = df / 2, b = double(size) / 2;
   const auto log_gamma = [](double x) { return Eigen::numext::lgamma(x); };
   const double log_beta = log_gamma(a) + log_gamma(b) - log_gamma(a + b);
-  double u = std::log1p(b / a) + level_ / a;
+  double u = std::log1p(b / a) + level / a;
   for (int step = 0; step < 50 && u < 300; ++step) {
     const double tail = Eigen::numext::betainc(a, b, std::exp(-u));
     if (!(tail > 0)) {  // underflow: far past the root
@@ -35,7 +35,7 @@ double Quantiles::compute(Index size, double df) const {
       continue;
     }
     const double log_density = -a * u + (b - 1) * std::log(-std::expm1(-u)) - log_beta;
-    const double change = (std::log(tail) + level_) * std::exp(std::log(tail) - log_density);
+    const double change = (std::log(tail) + level) * std::exp(std::log(tail) - log_density);
     u += change;
     if (std::abs(change) < 1e-5 * u) break;
   }

@@ -1,7 +1,9 @@
 // Critical values for the gain of a term that is only noise.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "sparselse/types.hpp"
 
@@ -18,13 +20,21 @@ class Quantiles {
   double ratio(Index size, double df) {
     Entry& entry = entries_[size_t(Index(df) + 11 * size) % entries_.size()];
     if (entry.df != df || entry.size != size || entry.level != level_) {
-      entry = {size, df, level_, compute(size, df)};
+      entry = {size, df, level_, compute(size, df, level_)};
     }
     return entry.ratio;
   }
 
   /// The critical gain over a known noise variance: the chi-squared quantile.
   double known(Index size) { return kManyDegrees * ratio(size, kManyDegrees); }
+
+  /// As `ratio` and `known`, at the level alpha / tests.
+  double ratio_among(Index tests, Index size, double df) const {
+    return compute(size, df, std::max(level_ - log_terms_ + std::log(double(tests)), 0.5));
+  }
+  double known_among(Index tests, Index size) const {
+    return kManyDegrees * ratio_among(tests, size, kManyDegrees);
+  }
 
  private:
   static constexpr double kManyDegrees = 1e7;
@@ -34,12 +44,11 @@ class Quantiles {
     double df = 0, level = 0, ratio = 0;
   };
 
-  double compute(Index size, double df) const;
+  static double compute(Index size, double df, double level);
 
   double alpha_ = -1, samples_ = 0, log_terms_ = 0;
   Index terms_ = 0;
-  double level_ = 0;   // L = ln(terms / alpha)
-  double normal_ = 0;  // 2L - ln(pi L): the squared normal quantile
+  double level_ = 0;  // L = ln(terms / alpha)
   std::array<Entry, 64> entries_;
 };
 

@@ -20,6 +20,8 @@ class Record {
     refined,
     n_aliased,
     noise_order,  ///< of the autoregression that whitened the rows
+    level,        ///< the intercept for the columns less their origin
+    level_imag,
     kScalars
   };
   enum Field {
@@ -31,6 +33,7 @@ class Record {
     support,
     aliased,
     pair_correlation,  ///< between the estimates of a term of two columns; else 0
+    origin,            ///< Structure::origin
     kFields
   };
 

@@ -17,6 +17,7 @@ double largest_value(double weight) {
 void validate_row(const Shape& shape, const double* values, Index stride, double weight,
                   Index row) {
   if (!usable_weight(weight)) throw BadEntry(BadEntry::Argument::weights, row, 0, weight);
+  if (weight == 0) return;
   const double limit = largest_value(weight);
   for (Index j = 0, width = shape.width(); j < width; ++j) {
     const double value = values[j * stride];
@@ -30,6 +31,7 @@ void validate_row(const Shape& shape, const double* values, Index stride, double
 void Rows::validate(Index first, Index size, Block& block) const {
   for (const Index end = first + size; first < end; first += block.capacity()) {
     load(first, std::min(block.capacity(), end - first), block);
+    checkpoint(double(block.rows * shape.width()));
     for (Index i = 0; i < block.rows; ++i) {
       validate_row(shape, block.column(0) + i, block.stride(),
                    block.weighted ? block.weights()[i] : 1.0, origin(first + i));
@@ -37,16 +39,30 @@ void Rows::validate(Index first, Index size, Block& block) const {
   }
 }
 
-void load_weights(const View& weights, Index first, Index size, Block& block) {
-  block.weighted = weights.data != nullptr;
+void load_weights(const View& weights, Index first, Index size, Block& block, bool drop_missing) {
+  block.weighted = weights.data || drop_missing;
   if (!block.weighted) return;
-  double* v = block.weights() + block.rows - size;
-  weights.middle_rows(first, size).copy_columns(v, 0, false);
-  Index usable = 0;
-  for (Index i = 0; i < size; ++i) usable += usable_weight(v[i]);
-  if (usable == size) return;
-  const Index i = std::find_if_not(v, v + size, usable_weight) - v;
-  throw BadEntry(BadEntry::Argument::weights, first + i, 0, v[i]);
+  const Index offset = block.rows - size;
+  double* v = block.weights() + offset;
+  if (weights.data) {
+    weights.middle_rows(first, size).copy_columns(v, 0, false);
+  } else {
+    std::fill_n(v, size, 1.0);
+  }
+  for (Index j = 0; drop_missing && j <= block.width(); ++j) {  // the last is v itself
+    const double* x = block.column(j) + offset;
+    for (Index i = 0; i < size; ++i) v[i] = std::isnan(x[i]) ? 0 : v[i];
+  }
+  Index positive = 0;
+  for (Index i = 0; i < size; ++i) positive += (v[i] > 0) & (v[i] <= kMaxValue);
+  if (positive == size) return;
+  if (const Index i = std::find_if_not(v, v + size, usable_weight) - v; i < size) {
+    throw BadEntry(BadEntry::Argument::weights, first + i, 0, v[i]);
+  }
+  for (Index j = 0; j < block.width(); ++j) {
+    double* x = block.column(j) + offset;
+    for (Index i = 0; i < size; ++i) x[i] = v[i] == 0 ? 0 : x[i];
+  }
 }
 
 Data::Data(const View& A_, const View& y_, const View& weights_) : A(A_), y(y_), weights(weights_) {
@@ -64,12 +80,26 @@ Data::Data(const View& A_, const View& y_, const View& weights_) : A(A_), y(y_),
   precision = A.precision();
 }
 
+Data Data::output(Index k) const {
+  Data single(A, y.middle_cols(k, 1), weights);
+  single.drop_missing = drop_missing;
+  single.all_y_ = y;
+  return single;
+}
+
 void Data::load_at(Index first, Index size, Block& block, Index offset) const {
   block.rows = offset + size;
   A.middle_rows(first, size).copy_columns(block.column(0) + offset, block.stride(), shape.complex);
-  y.middle_rows(first, size)
-      .copy_columns(block.column(shape.unknowns()) + offset, block.stride(), shape.complex);
-  load_weights(weights, first, size, block);
+  double* output = block.column(shape.unknowns()) + offset;
+  y.middle_rows(first, size).copy_columns(output, block.stride(), shape.complex);
+  for (Index k = 0; drop_missing && k < all_y_.cols; ++k) {
+    for (Index i = 0; i < size; ++i) {
+      double value[2];
+      all_y_.middle_cols(k, 1).copy_row(first + i, value, true);
+      if (std::isnan(value[0]) || std::isnan(value[1])) output[i] = std::nan("");
+    }
+  }
+  load_weights(weights, first, size, block, drop_missing);
 }
 
 void Data::locate(Index first, Index size, Block& block) const {

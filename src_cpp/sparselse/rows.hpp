@@ -50,15 +50,23 @@ class Data : public Rows {
   void locate(Index first, Index size, Block& block) const override;
 
   /// The same rows with one of the outputs.
-  Data output(Index k) const { return {A, y.middle_cols(k, 1), weights}; }
+  Data output(Index k) const;
 
   View A, y, weights;
+  /// Whether a row that holds a NaN has weight 0.
+  bool drop_missing = false;
+
+ private:
+  View all_y_;  // after `output`: every output, whose missing values count too
 };
 
-/// Loads rows of `weights`, if it has data, up to the block's `rows`. Throws BadEntry.
-void load_weights(const View& weights, Index first, Index size, Block& block);
+/// Loads rows of `weights`, if it has data, for the last `size` rows of the block, and clears those
+/// of weight 0. With `drop_missing`, a row that holds a NaN gets that weight. Throws BadEntry.
+void load_weights(const View& weights, Index first, Index size, Block& block,
+                  bool drop_missing = false);
 
 /// Throws BadEntry unless the `shape.width()` values of one row, and its weight, are usable.
+/// A row of weight 0 may hold anything.
 void validate_row(const Shape& shape, const double* values, Index stride, double weight, Index row);
 
 }  // namespace sparselse

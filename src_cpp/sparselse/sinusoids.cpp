@@ -96,6 +96,7 @@ Matrix synthesize(const SinusoidRows::Values& t, const SinusoidRows::Values& fre
   Eigen::Matrix<double, 1, kChunk> times, c, s;
   for (Index first = 0; first < t.size(); first += kChunk) {
     const Index size = std::min(kChunk, t.size() - first);
+    checkpoint(double(size * frequencies.size()));
     times.setZero().head(size) = t.segment(first, size);
     for (Index k = 0; k < frequencies.size(); ++k) {
       const double re = amplitudes[k] * std::cos(phases[k]),

@@ -1,10 +1,10 @@
 #include "sparselse/solver.hpp"
 
-#include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
 
 #include "sparselse/simd.hpp"
+#include "sparselse/thin_qr.hpp"
 
 namespace sparselse {
 namespace {
@@ -32,7 +32,7 @@ Solver::Solver(const Options& options, Index rows, Triangle triangle)
       estimator_(triangle.shape(), options),
       triangle_(std::move(triangle)),
       weighing_({0, 1, false}, rows),
-      q_(Matrix::Zero(shape().unknowns(), Block::stride_for(half_ * shape().parts()))),
+      q_(shape().unknowns(), Block::stride_for(half_ * shape().parts())),
       y_(Matrix::Zero(kBatch, q_.cols())),
       z_(kBatch, padded(shape().unknowns())) {}
 
@@ -41,7 +41,15 @@ Solver::Solver(const View& A, const Options& options, const View& weights)
   const Data data = with_ones(A, weights);
   const Index n = shape().unknowns();
   Block block(shape(), rows_);
-  data.validate(0, rows_, block);
+  for (Index first = 0; first < rows_; first += 512) {
+    data.load_at(first, std::min<Index>(512, rows_ - first), block, first);
+    for (Index i = first; i < block.rows; ++i) {
+      const double weight = block.weighted ? block.weights()[i] : 1;
+      validate_row(shape(), block.column(0) + i, block.stride(), weight, i);
+      if (weight == 0) unused_rows_.push_back(i);
+    }
+    checkpoint(double(512 * n));
+  }
   weighing_.rows = rows_;
   weighing_.weighted = block.weighted;
   if (block.weighted) std::copy_n(block.weights(), rows_, weighing_.weights());
@@ -61,9 +69,7 @@ Solver::Solver(const View& A, const Options& options, const View& weights)
 
   using Columns = Eigen::Map<Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
   Columns packed(block.column(0), rows, n, block.stride()), Q(q_.data(), rows, n, q_.cols());
-  const Eigen::HouseholderQR<Eigen::Ref<Eigen::MatrixXd>> qr(packed);
-  Q.setIdentity();
-  Q.applyOnTheLeft(qr.householderQ());
+  thin_qr(packed, Q);
   for (Index i = 0; i < n; ++i) {
     for (Index j = i; j < n; ++j) triangle_.row(i)[j] = packed(i, j);
   }
@@ -71,12 +77,14 @@ Solver::Solver(const View& A, const Options& options, const View& weights)
 
 Solver Solver::as_complex() const {
   Solver result(options_, rows_, triangle_.as_complex());
+  result.q_.setZero();
   for (Index j = 0; j < q_.rows(); ++j) {
     result.q_.row(2 * j).head(half_) = q_.row(j).head(half_);
     result.q_.row(2 * j + 1).segment(half_, half_) = q_.row(j).head(half_);
   }
   result.weighing_ = weighing_;
   result.zero_rows_ = zero_rows_;
+  result.unused_rows_ = unused_rows_;
   result.samples_ = samples_;
   return result;
 }
@@ -116,12 +124,14 @@ void Solver::for_each_output(const View& y, F read) {
   } outputs[kBatch];
 
   for (Index first = 0; first < y.cols; first += kBatch) {
+    if (first > 0) checkpoint(double(kBatch * rows * n));
     const Index count = std::min(kBatch, y.cols - first);
     if (parts == 1) y.middle_cols(first, count).copy_columns(y_.data(), y_.cols(), false);
     for (Index k = 0; k < count; ++k) {
       Output& out = outputs[k];
       double* x = &y_(k, 0);
       if (parts == 2) y.middle_cols(first + k, 1).copy_columns(x, half_, true);
+      for (Index i : unused_rows_) x[i] = x[i + rows - half_] = 0;
       out.samples = samples_;
       for (Index i : zero_rows_) out.samples -= x[i] == 0 && x[i + rows - half_] == 0;
       double squares = 0;
@@ -172,6 +182,7 @@ void Solver::for_each_output(const View& y, F read) {
 void Solver::reject(const View& y, Index column) {
   y_.setZero();
   for (Index i = 0; i < rows_; ++i) {
+    if (std::binary_search(unused_rows_.begin(), unused_rows_.end(), i)) continue;
     double value[2] = {};
     y.middle_cols(column, 1).copy_row(i, value, true);
     const double worst = std::abs(value[0]) <= kMaxValue ? value[1] : value[0];
@@ -183,7 +194,9 @@ void Solver::reject(const View& y, Index column) {
 void Solver::solve(const View& y, double* coef, double* intercept) {
   for_each_output(y, [&](Index k) {
     estimator_.select(0);
-    estimator_.coefficients(coef + k * shape().unknowns(), intercept + k * shape().parts());
+    double *x = coef + k * shape().unknowns(), *constant = intercept + k * shape().parts();
+    estimator_.coefficients(x, constant);
+    estimator_.find_intercept(x, constant, constant);
   });
 }
 

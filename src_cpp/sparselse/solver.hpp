@@ -35,11 +35,12 @@ class Solver {
   Options options_;
   Index rows_, half_;  // half_: padded rows; complex data has twice as many real ones
   Estimator estimator_;
-  Triangle triangle_;  // of A, and of the y at hand
-  Block weighing_;     // holds the row factors; no columns
-  Matrix q_, y_, z_;   // a row of each is a column of Q, of a batch of y, and of Z
-  Indices zero_rows_;  // no samples where y is zero too
-  Index samples_ = 0;  // with none of them left out
+  Triangle triangle_;    // of A, and of the y at hand
+  Block weighing_;       // holds the row factors; no columns
+  Matrix q_, y_, z_;     // a row of each is a column of Q, of a batch of y, and of Z
+  Indices zero_rows_;    // no samples where y is zero too
+  Indices unused_rows_;  // those of weight 0
+  Index samples_ = 0;    // with none of them left out
   Index factored_samples_ = -1;
   bool backwards_ = false;
 };

@@ -32,8 +32,19 @@ Stream::Stream(const Shape& shape, const Options& options, Index window)
       estimator_(shape, options),
       history_(shape, options.intercept, options.forgetting, usable_window(shape, options, window)),
       coef_(shape.outputs * shape.unknowns()),
-      intercept_(shape.outputs * shape.parts()),
+      level_(shape.outputs * shape.parts()),
+      intercept_(level_.size()),
       row_(shape.width()) {}
+
+Stream::Stream(const Stream& other)
+    : options_(other.options_),
+      estimator_(other.shape(), options_),
+      history_(other.history_),
+      coef_(other.coef_),
+      level_(other.level_),
+      intercept_(other.intercept_),
+      row_(other.row_),
+      stale_(other.stale_) {}
 
 Stream Stream::as_complex() const {
   Stream result({shape().columns, shape().outputs, true}, options_, history_.window());
@@ -57,6 +68,7 @@ Data Stream::checked_rows(const View& A, const View& y, const View& weights) con
   }
   if (y.complex() && !shape().complex) refuse("y is complex but the stream is real");
   rows.shape = shape();
+  rows.drop_missing = options_.drop_missing;
   return rows;
 }
 
@@ -72,33 +84,42 @@ const Vector& Stream::coefficients() {
     estimator_.factor(triangle);
     for (Index k = 0; k < shape().outputs; ++k) {
       estimator_.select(k);
-      estimator_.coefficients(&coef_[k * shape().unknowns()], &intercept_[k * shape().parts()]);
+      double *coef = &coef_[k * shape().unknowns()], *level = &level_[k * shape().parts()];
+      estimator_.coefficients(coef, level);
+      estimator_.find_intercept(coef, level, &intercept_[k * shape().parts()]);
     }
   } else {
     coef_.setZero();
+    level_.setZero();
     intercept_.setZero();
   }
   stale_ = false;
   return coef_;
 }
 
-void Stream::predict(const View& A, double* y) {
-  check_columns(A);
+// Leaves the row in row_.
+void Stream::predict_row(const View& A, Index i, double* y) {
   const Shape& form = shape();
   const Index n = form.unknowns();
   const double* coef = coefficients().data();
-  for (Index i = 0; i < A.rows; ++i) {
-    A.copy_row(i, row_.data(), form.complex);
-    validate_row({form.columns, 0, form.complex}, row_.data(), 1, 1, i);
-    for (Index k = 0; k < form.outputs; ++k) {
-      for (Index part = 0; part < form.parts(); ++part) {
-        double sum = intercept_[k * form.parts() + part];
-        for (Index j = 0; j < n; ++j) {
-          sum += real_form_entry(form, row_.data(), part, j) * coef[k * n + j];
-        }
-        *y++ = sum;
+  A.copy_row(i, row_.data(), form.complex);
+  for (Index k = 0; k < form.outputs; ++k) {
+    for (Index part = 0; part < form.parts(); ++part) {
+      double sum = level_[k * form.parts() + part];
+      for (Index j = 0; j < n; ++j) {
+        sum += real_form_entry(form, row_.data(), part, j) * coef[k * n + j];
       }
+      *y++ = sum;
     }
+  }
+}
+
+void Stream::predict(const View& A, double* y) {
+  check_columns(A);
+  for (Index i = 0; i < A.rows; ++i) {
+    if (i % 256 == 255) checkpoint(256.0 * double(coef_.size()));
+    predict_row(A, i, y + i * level_.size());
+    validate_row({shape().columns, 0, shape().complex}, row_.data(), 1, 1, i);
   }
 }
 
@@ -106,7 +127,8 @@ void Stream::run(const View& A, const View& y, const View& weights, double* coef
                  double* error) {
   history_.validate(checked_rows(A, y, weights));
   for (Index i = 0; i < A.rows; ++i) {
-    predict(A.middle_rows(i, 1), error);
+    checkpoint(1e3 * double(coef_.size()));
+    predict_row(A, i, error);
     y.copy_row(i, row_.data(), shape().complex);
     for (Index k = 0; k < intercept_.size(); ++k, ++error) *error = row_[k] - *error;
     update(A.middle_rows(i, 1), y.middle_rows(i, 1),
@@ -131,12 +153,23 @@ void Stream::merge(Stream& other) {
   match("use of complex numbers", shape().complex, other.shape().complex);
   match("intercept", options_.intercept, other.options_.intercept);
   match("forgetting", options_.forgetting, other.options_.forgetting);
-  history_.merge(other.history_);
+  Vector shift = Vector::Zero(shape().columns);
+  const std::vector<double>&from = other.options_.structure.origin, &to = options_.structure.origin;
+  for (Index j = 0; j < shift.size(); ++j)
+    shift[j] = (from.empty() ? 0 : from[j]) - (to.empty() ? 0 : to[j]);
+  history_.merge(other.history_, from == to ? nullptr : shift.data());
   stale_ = true;
 }
 
 void Stream::reset() {
   history_.clear();
+  stale_ = true;
+}
+
+void Stream::configure(const Options& options) {
+  estimator_ = Estimator(shape(), options);
+  options_.rule = options.rule;
+  options_.structure = options.structure;
   stale_ = true;
 }
 

@@ -16,6 +16,11 @@ class Stream {
   /// `window` is the number of latest rows to remember, or 0 for all.
   explicit Stream(const Shape& shape, const Options& options = {}, Index window = 0);
 
+  /// Copies the rows and options, and none of the scratch space.
+  Stream(const Stream& other);
+  Stream(Stream&&) = default;
+  Stream& operator=(Stream&&) = default;
+
   /// The same stream, able to take complex rows.
   Stream as_complex() const;
 
@@ -35,6 +40,8 @@ class Stream {
   /// differ in shape, intercept or forgetting.
   void merge(Stream& other);
   void reset();
+  /// Selects from now on with the rule and structure of `options`. The rows stay.
+  void configure(const Options& options);
 
   bool ready() { return history_.current().ready(); }
   Index samples() { return history_.current().counts.samples; }
@@ -48,6 +55,7 @@ class Stream {
 
   const Shape& shape() const { return history_.shape(); }
   const Options& options() const { return options_; }
+  Index time() const { return history_.time(); }
   Index window() const { return history_.window(); }
   History::State state() const { return history_.state(); }
   void restore(const History::State& state);
@@ -55,11 +63,12 @@ class Stream {
  private:
   Data checked_rows(const View& A, const View& y, const View& weights) const;
   void check_columns(const View& A) const;
+  void predict_row(const View& A, Index i, double* y);
 
   Options options_;
   Estimator estimator_;
   History history_;
-  Vector coef_, intercept_, row_;
+  Vector coef_, level_, intercept_, row_;
   bool stale_ = true;
 };
 

@@ -45,6 +45,7 @@ void Subset::assign_all(const Triangle& triangle) {
     inverse[j] = 1 / R[j * width + j];
   }
   for (Index strip = 0; strip < n; strip += kLanes) {
+    checkpoint_square(n);
     for (Index j = 0; j < strip; ++j) simd::store(L + j * width + strip, Vec{});
     const Vec numbers = simd::lane_numbers() + double(strip);
     Vec squares{};
@@ -113,6 +114,7 @@ void Subset::assign_for_pruning(const Subset& parent) {
 bool Subset::append(Index column, const double* uncertainty) {
   const Index k = size_, end = std::max(reach_, heights_[column]), width = width_;
   if (end <= k) return false;
+  checkpoint_square(width);
   double *W = w(0), *L = l(0), *v = v_.data() + k * width;
   const double alpha = W[k * width + column];
   double below = 0;
@@ -198,6 +200,7 @@ void Subset::add(Index column) {
 
 // The rotations that restore the triangle also restore its inverse, whose last row then goes.
 void Subset::drop(Index column) {
+  checkpoint_square(width_);
   Index i = std::find(members(), members() + size_, column) - members();
   for (--size_; i < size_; ++i) {
     const Index next = members_[i] = members_[i + 1];
@@ -239,6 +242,7 @@ void Subset::solve(double* x) const {
 void Subset::score(const double* rows, Index first, Index last, double* squares) {
   const Index width = width_;
   const double* z = z_.data();
+  checkpoint_square(width);
   in_groups<4>(0, width / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
     const Index at = strip * kLanes;
     Vec product[count] = {}, square[count] = {};
@@ -277,6 +281,7 @@ double Subset::joint_gain(const Index* columns, Index count, bool members) {
   for (Index c = 0; c < count; ++c) {
     const double* x = group_.row(c).data();
     const double inverse = 1 / (simd::squared_norm(x, extent) + 1e-300);
+    checkpoint_square(count);
     for (Index later = c + 1; later <= count; ++later) {
       double* y = group_.row(later).data();
       const double product = simd::dot(x, y, extent);
@@ -285,6 +290,11 @@ double Subset::joint_gain(const Index* columns, Index count, bool members) {
     }
   }
   return gain;
+}
+
+double Subset::add_share(Index i, double* x) const {
+  simd::add_multiple(z_[i], l(i), x, width_);
+  return z_[i] * z_[i];
 }
 
 double Subset::inverse_gram(const double* a) const {

@@ -44,6 +44,10 @@ class Subset {
   /// Writes the members' coefficients, by back substitution, at their column numbers.
   void solve(double* x) const;
 
+  /// Turns the padded x from the fit on the members before number i into the fit that includes it.
+  /// Returns the fall in RSS.
+  double add_share(Index i, double* x) const;
+
   /// Sets `gain()` and `variance()` for the members: the rise in RSS on dropping each, and the
   /// diagonal of the inverse Gram matrix.
   void score_members();

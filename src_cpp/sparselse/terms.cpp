@@ -11,6 +11,7 @@ Terms::Terms(const Shape& shape_, const Structure& structure, const Indices& als
   const Index n = shape.columns, parts = shape.parts();
   check_length(Index(structure.groups.size()), "groups");
   check_length(Index(structure.tiers.size()), "tiers");
+  check_length(Index(structure.origin.size()), "origin");
   check_length(structure.mask_length, "the mask keep");
   Indices levels = structure.tiers;
   std::sort(levels.begin(), levels.end());

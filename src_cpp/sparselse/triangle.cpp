@@ -138,6 +138,7 @@ Index Triangle::admit(Block& block, Index time) {
   const double pull = std::sqrt(blend.held);
   for (Index j = 0; j < shape_.width(); ++j) {
     double* x = block.column(j);
+    if (block.rows > 10'000) checkpoint(double(block.rows));
     double squares;
     if (intercept_) {
       // Centering on this point, between the two means, also adds the scatter between them.
@@ -178,6 +179,7 @@ void Triangle::fold(const Rows& source, Index first, Index last, Block& scratch,
     if (rows < 0) refuse("the data or weights are too large to add up; rescale them");
     scratch.ahead.clear();
     if (next < last) {
+      checkpoint(double(count * width_));
       source.locate(next, std::min(size, last - next), scratch);
     } else if (source.successor) {
       source.successor->locate(0, std::min(size, source.successor->count), scratch);
@@ -249,6 +251,34 @@ void Triangle::merge(const Triangle& other, Block& scratch, Index delay) {
     }
     reflect(scratch, rows, -first);
   }
+}
+
+void Triangle::shift_columns(const double* shift) {
+  for (Index j = 0; j < shape_.columns; ++j) {
+    const Index at = j * shape_.parts();
+    move_mean(at, {shift[j], mean_high()[at] + mean_low()[at]}, {0, 1});
+  }
+}
+
+bool Triangle::plausible(Index rows) const {
+  const auto within = [](double value, double most) { return value >= 0 && value <= most; };
+  const double samples = double(counts.samples), slack = 1 + 1e-6;
+  bool fine = table().allFinite() && within(samples, double(rows)) &&
+              within(double(counts.time), double(rows)) && within(counts.sum_f, samples * slack) &&
+              within(counts.sum_f2, counts.sum_f * slack) && within(counts.folds, 2 * samples) &&
+              std::isfinite(counts.sum_fv) &&
+              (samples > 0 ? counts.sum_fv > 0 : counts.sum_fv == 0) &&
+              (forgetting_ < 1 ? counts.sum_f2 * slack >= std::min(samples, 1.0)
+                               : counts.sum_f == samples && counts.sum_f2 == samples);
+  for (Index j = 0; fine && j < width_; ++j) {
+    const Index height = std::min(j + 1, n_);
+    const double squares = data_.col(j).head(height).squaredNorm() + rss()[j];
+    int exponent;
+    fine = std::frexp(scale()[j], &exponent) == 0.5 && rss()[j] >= 0 &&
+           (j >= n_ || row(j)[j] >= 0) && within(energy()[j], 0x1p202) &&
+           std::abs(squares - energy()[j]) <= 1e-6 * energy()[j] + kSpentEnergy;
+  }
+  return fine;
 }
 
 Triangle Triangle::as_complex() const {

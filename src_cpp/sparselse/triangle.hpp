@@ -34,6 +34,12 @@ class Triangle {
   /// time, and counts it. Returns its padded real rows: 0 if it has no sample, -1 if a bad entry.
   Index admit(Block& block, Index time);
 
+  /// Adds a real number to each column of A, in all the rows. It needs an intercept.
+  void shift_columns(const double* shift);
+
+  /// Whether that many rows could have given the contents. For checking stored state.
+  bool plausible(Index rows) const;
+
   /// The triangle of the same rows, read as complex numbers.
   Triangle as_complex() const;
 

@@ -15,8 +15,9 @@ std::string describe(BadEntry::Argument argument, Index row, Index column, doubl
   }
   return (argument == BadEntry::Argument::A ? "A" : "y") + at + ", column " +
          std::to_string(column) +
-         (std::isfinite(value) ? "; rescale the data so that weighted values stay below 1e300"
-                               : "; drop that row or fill it with a finite value");
+         (std::isfinite(value)
+              ? "; rescale the data so that weighted values stay below 1e300"
+              : "; give that row the weight 0, which leaves it out but keeps its place in time");
 }
 
 }  // namespace

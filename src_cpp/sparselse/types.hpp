@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "sparselse/interrupt.hpp"
+
 namespace sparselse {
 
 using Index = Eigen::Index;

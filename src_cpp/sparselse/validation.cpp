@@ -78,17 +78,23 @@ Index cross_validate(const Data& data, const Folds& folds,
 
   const Triangle empty(shape, options.intercept, 1);
   Block block(shape, Block::best_capacity(shape));
-  std::vector<Triangle> held(size_t(count), empty), training(size_t(count), empty);
+  Triangle piece = empty;
+  std::vector<Triangle> held, training;
   for (Index k = 0; k < count; ++k) {
-    fold_all(Fold(data, folds, k), held[k], block, threads);
+    checkpoint(1e3 * double(n));
+    held.push_back(empty);
+    training.push_back(empty);
+    fold_all(Fold(data, folds, k), held[k], block, threads, 0, &piece);
     if (held[k].counts.samples == 0) refuse("fold ", k, " has no sample; choose other folds");
   }
   Triangle all = empty;
   for (Index k = count - 1; k > 0; --k) {
+    checkpoint(1e3 * double(n));
     training[k - 1] = training[k];
     training[k - 1].merge(held[k], block);
   }
   for (Index k = 0; k < count; ++k) {
+    checkpoint(1e3 * double(n));
     training[k].merge(all, block);
     all.merge(held[k], block);
     if (training[k].ready()) continue;
@@ -109,6 +115,7 @@ Index cross_validate(const Data& data, const Folds& folds,
     for (Index k = 0; k < count; ++k) {
       estimator.factor(training[k]);
       for (Index output = 0; output < shape.outputs; ++output) {
+        checkpoint(1e3 * double(n));
         estimator.select(output);
         estimator.coefficients(coef.data(), intercept);
         errors(r, k) += mean_error(held[k], output, coef.data(), intercept, scale, x);

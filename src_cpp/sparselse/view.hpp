@@ -9,6 +9,8 @@ namespace sparselse {
 
 enum class Dtype { f64, f32, c128, c64, i8, i16, i32, i64, u8, u16, u32, u64, boolean };
 
+inline constexpr double kFloatPrecision = 0x1p-23;
+
 /// Does not own its data, which needs no alignment. Strides are in bytes and may be negative.
 struct View {
   const char* data = nullptr;
@@ -35,7 +37,9 @@ struct View {
 
   bool complex() const { return dtype == Dtype::c128 || dtype == Dtype::c64; }
   /// Relative rounding of the entries, where that is coarser than a double's; else 0.
-  double precision() const { return dtype == Dtype::f32 || dtype == Dtype::c64 ? 0x1p-23 : 0.0; }
+  double precision() const {
+    return dtype == Dtype::f32 || dtype == Dtype::c64 ? kFloatPrecision : 0.0;
+  }
   Index item_size() const;
 
   View transposed() const {

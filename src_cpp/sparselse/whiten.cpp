@@ -38,8 +38,7 @@ void correlate(const double* a, const double* b, Index count, Complex factor,
 
 struct Autocovariance {
   std::vector<Complex> sums;  // of e[t] conj(e[t - lag]), up to a common factor
-  Indices starved;            // by lag: the samples that have just so many since the last gap
-  Index samples = 0;
+  Vector starved;  // by lag: the effective samples that have just so many since the last gap
 };
 
 Autocovariance autocovariance(const Rows& source, const double* coef, const double* intercept,
@@ -51,20 +50,29 @@ Autocovariance autocovariance(const Rows& source, const double* coef, const doub
   Matrix history = Matrix::Zero(2, most + block.capacity() + kLanes);
   const double *re = history.row(0).data() + most, *im = history.row(1).data() + most;
   std::vector<Complex> sums(size_t(most + 1));
-  Indices starved(sums.size());
-  Index samples = 0, run = 0;
-  for (Index first = 0; first < source.count; first += block.capacity()) {
-    const Index size = std::min(block.capacity(), source.count - first), extent = padded(size);
+  Vector starved = Vector::Zero(most + 1);
+  Eigen::ArrayXd memory = Eigen::ArrayXd::Ones(block.capacity());  // each row's forgetting weight
+  double remembered = 0;
+  for (Index first = 0, run = 0; first <= limits.latest; first += block.capacity()) {
+    const Index size = std::min(block.capacity(), limits.latest + 1 - first), extent = padded(size);
+    checkpoint(double(size * n));
+    if (limits.forgetting < 1) {
+      double f = std::pow(limits.forgetting, double(limits.latest + 1 - first - size));
+      if (f < 1e-100) continue;
+      for (Index i = size - 1; i >= 0; --i, f *= limits.forgetting)
+        memory[i] = f = f < 1e-100 ? 0 : f;
+    }
     source.load(first, size, block);
     if (!limits.intercept) block.exclude_silence();
     for (Index i = 0; i < size && (block.weighted || run < most); ++i) {
       const bool gap = block.weighted && block.weights()[i] == 0;
-      if (!gap && run < most) ++starved[run];
+      if (!gap && run < most) starved[run] += memory[i];
       run = gap ? 0 : run + 1;
     }
     const auto column = [&](Index j) { return Eigen::Map<Eigen::ArrayXd>(block.column(j), size); };
     const Eigen::Map<Eigen::ArrayXd> weights(block.weights(), size);
-    samples += block.weighted ? (weights > 0).count() : size;
+    const auto f = memory.head(size);
+    remembered += block.weighted ? (weights > 0).select(f, 0).sum() : f.sum();
     for (Index part = 0; part < shape.parts(); ++part) {
       Eigen::Map<Eigen::ArrayXd> e(history.row(part).data() + most, size);
       e = column(n + part) - intercept[part];
@@ -74,6 +82,7 @@ Autocovariance autocovariance(const Rows& source, const double* coef, const doub
       }
       e *= 1 / limits.unit;
       if (block.weighted) e *= weights.sqrt();
+      if (limits.forgetting < 1) e *= f.sqrt();
       history.row(part).segment(most + size, extent - size).setZero();
     }
     correlate(re, re, extent, 1, sums);
@@ -84,7 +93,7 @@ Autocovariance autocovariance(const Rows& source, const double* coef, const doub
     }
     for (Index i = 0; i < most; ++i) history.col(i) = history.col(i + size);
   }
-  return {sums, starved, samples};
+  return {sums, starved * (limits.samples / remembered)};
 }
 
 // The sum of squares that the filter would leave of a series with the autocovariance r.
@@ -102,8 +111,8 @@ double filtered_energy(const Autoregression& phi, const std::vector<Complex>& r)
 
 bool improve_noise_model(const Rows& source, const double* coef, const double* intercept,
                          const NoiseLimits& limits, Autoregression& phi) {
-  const auto [r, starved, samples] = autocovariance(source, coef, intercept, limits);
-  const double parts = double(source.shape.parts()), rows = double(samples) * parts;
+  const auto [r, starved] = autocovariance(source, coef, intercept, limits);
+  const double parts = double(source.shape.parts()), rows = limits.samples * parts;
   const auto bic = [=](double energy, size_t order) {
     return rows * std::log(energy) + double(order) * parts * std::log(rows);
   };
@@ -113,7 +122,8 @@ bool improve_noise_model(const Rows& source, const double* coef, const double* i
   // Levinson's recursion
   Autoregression next, before;
   double energy = r[0].real();
-  for (Index order = 1, lost = 0; order <= limits.order; ++order) {
+  double lost = 0;
+  for (Index order = 1; order <= limits.order; ++order) {
     if ((lost += starved[order - 1]) > limits.lost_rows) break;
     Complex reflection = r[order];
     for (Index k = 1; k < order; ++k) reflection -= next[k - 1] * r[order - k];

@@ -11,10 +11,13 @@ namespace sparselse {
 using Autoregression = std::vector<std::complex<double>>;
 
 struct NoiseLimits {
-  bool intercept;   ///< without one, all-zero rows are gaps, as rows of weight 0 are
-  double unit;      ///< about the size of the residuals, to keep their squares in range
-  Index order;      ///< the highest to consider
-  Index lost_rows;  ///< the most that the filter may use up, at the start and after each gap
+  bool intercept;    ///< without one, all-zero rows are gaps, as rows of weight 0 are
+  double unit;       ///< about the size of the residuals, to keep their squares in range
+  Index order;       ///< the highest to consider
+  double lost_rows;  ///< the most that the filter may use up, at the start and after each gap
+  double samples;    ///< the effective number
+  double forgetting;
+  Index latest;  ///< the row of the latest sample
 };
 
 /// Fits one to the residuals y - A coef - intercept of a single output, by Yule-Walker, with the

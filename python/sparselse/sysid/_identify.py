@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._arrays import column_names
 from .._columns import Columns, structure
 from .._fit import Fit
+from .._labels import column_names
 from .._rules import Rule, compiled
 from . import _signals
 from ._model import Model
@@ -43,7 +43,10 @@ def identify(
     """
     pairs = _signals.recordings(u, y)
     inputs, output = column_names(pairs[0][0]), column_names(pairs[0][1])
-    parts = [_signals.stacked(*pair, inputs) for pair in pairs]
+    outputs = [_signals.output(own, output) for _, own in pairs]
+    parts = [
+        _signals.stacked(pair[0], own, inputs) for pair, own in zip(pairs, outputs, strict=True)
+    ]
     if len({len(part) for part in parts}) > 1:
         raise ValueError("the recordings in u differ in their number of inputs")
     signals = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
@@ -61,4 +64,6 @@ def identify(
         noise or ("white" if terms.lags[0] else "ar"),
         threads,
     )
-    return Model(terms, Fit(records, False, terms.names, names[:1])._warned(), inputs)
+    return Model(
+        terms, Fit(records, False, terms.names, names[:1])._warned(), inputs, outputs[0].ndim == 2
+    )

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import _core
-from .._arrays import Array, Names, as_array
-from .._columns import matched
+from .._arrays import Array, as_array
 from .._fit import Fit
+from .._labels import Names
 from .._rules import Rule
-from .._saved import Saved, public
+from .._saved import Saved, public, require
 from .._stream import Stream
+from .._table import Rows
 from ._model import Model
-from ._terms import Candidates, InputLags, Lags, candidates, signal_names
+from ._terms import Candidates, InputLags, Lags, candidates, restored, signal_names
 
 
 @public("sparselse.sysid")
@@ -27,6 +28,8 @@ class Regressors(Saved, _core.LiveRegressors):
         names: The name of each term in a row.
     """
 
+    _own = ("names", "_terms", "_input_names")
+
     def __init__(
         self,
         ylags: Lags,
@@ -41,6 +44,8 @@ class Regressors(Saved, _core.LiveRegressors):
         self._start(candidates(ylags, ulags, degree, signal_names(None, names or inputs)), names)
 
     def _start(self, terms: Candidates, input_names: Names) -> None:
+        if hasattr(self, "_terms"):
+            raise TypeError("these Regressors are set up already; make new ones")
         _core.LiveRegressors.__init__(self, terms.compiled)
         self._terms, self._input_names = terms, input_names
         self.names = terms.names
@@ -53,10 +58,16 @@ class Regressors(Saved, _core.LiveRegressors):
         """Return the model that a fit of these rows, such as `stream.fit()`, stands for."""
         if fit.coef.shape != (len(self.names),):
             raise ValueError(f"fit must have one output and these {len(self.names)} columns")
+        if fit.names and fit.names != self.names and sorted(fit.names) == sorted(self.names):
+            raise ValueError(f"fit must have these columns in this order: {self.names}")
         return Model(self._terms, fit, self._input_names)
 
     def _convert_and_call(self, method: str, u: Any, y: Any) -> Array | None:
-        inputs = None if u is None else matched(u, "u", self._input_names)
+        inputs = (
+            None
+            if u is None
+            else Rows(u, "u", len(self._terms.lags) - 1, self._input_names).matched()
+        )
         return _core.LiveRegressors.push(self, inputs, as_array(y, "y"))  # type: ignore[arg-type]
 
     def _save(self) -> dict[str, Any]:
@@ -64,6 +75,9 @@ class Regressors(Saved, _core.LiveRegressors):
 
     def _load(self, state: dict[str, Any]) -> None:
         input_names, recent = state.pop("input_names"), state.pop("recent")
-        self._start(Candidates(**state), input_names)
+        self._start(restored(**state), input_names)
+        require(
+            recent.ndim == 2 and recent.shape[1] <= self._terms.memory, "it has too many samples"
+        )
         for sample in recent.T:
             self.push(sample[1:], sample[0])

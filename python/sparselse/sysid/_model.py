@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Array, Names
+from .._arrays import Array
 from .._fit import Fit
-from .._saved import Saved, public
+from .._labels import Names
+from .._saved import Saved, public, require
 from . import _signals
-from ._terms import Candidates
+from ._terms import Candidates, restored
 
 
 @public("sparselse.sysid")
@@ -30,7 +31,23 @@ class Model(Saved):
         max_lag: The longest candidate lag: how many samples precede the first prediction.
     """
 
-    def __init__(self, candidates: Candidates, fit: Fit, input_names: Names) -> None:
+    _own = (
+        "fit",
+        "terms",
+        "coef",
+        "intercept",
+        "max_lag",
+        "_candidates",
+        "_input_names",
+        "_column",
+        "_factors",
+        "_inputs",
+        "_kept",
+    )
+
+    def __init__(
+        self, candidates: Candidates, fit: Fit, input_names: Names, column: bool = False
+    ) -> None:
         kept = np.flatnonzero(fit.support).tolist()
         self.fit = fit
         self.terms = [candidates.names[j] for j in kept]
@@ -40,7 +57,7 @@ class Model(Saved):
         self._candidates, self._input_names = candidates, input_names
         self._factors = [candidates.terms[j] for j in kept]
         self._inputs = len(candidates.lags) - 1
-        self._order = max((lag for term in self._factors for s, lag in term if s == 0), default=0)
+        self._column = column  # whether y came as (N, 1)
         self._kept = _core.Monomials(self._factors, len(candidates.lags), self.max_lag)
 
     def _compiled(self, signals: Array) -> _core.Monomials:
@@ -48,42 +65,66 @@ class Model(Saved):
             raise ValueError(f"u has {len(signals) - 1} inputs, but the model has {self._inputs}")
         return self._kept
 
+    def _output(self, y: Any, argument: str) -> Array:
+        name = self._candidates.signal_names[:1]
+        return _signals.output(y, None if name == ("y",) else name, argument)
+
+    def _check_start(self, start: Array, length: int) -> None:
+        if len(start) >= length > 0 or len(start) > length:
+            raise ValueError(
+                f"y_init has {len(start)} samples, which leaves none of the {length} to simulate; "
+                "pass only the first ones, y[:model.max_lag], or call predict(u, y) for one-step "
+                "predictions"
+            )
+        lags = [factor for term in self._factors for factor in term]
+        in_y = max((lag for signal, lag in lags if signal == 0), default=0)
+        in_u = max((lag for signal, lag in lags if signal > 0), default=0)
+        if len(start) < max(in_y, in_u) and start.any():
+            raise ValueError(
+                f"y_init has {len(start)} samples, but the model looks {in_y} back in y and {in_u} "
+                f"in u; give {max(in_y, in_u)}, or none to start from rest"
+            )
+
     def predict(self, u: Any, y: Any) -> Any:
         """Predict each y[k] from measured values before it.
 
-        The result is as long as y, and starts with y's own first `max_lag` samples. A list of
+        The result has the shape of y, and starts with y's own first `max_lag` samples. A list of
         recordings gives a list.
         """
-        if _signals.several(y):
-            return [self.predict(*pair) for pair in _signals.recordings(u, y)]
-        signals = _signals.stacked(u, y, self._input_names)
-        return self._compiled(signals).predict(signals, self.coef, self.intercept)
+        results = []
+        for own_u, own_y in _signals.recordings(u, y):
+            measured = self._output(own_y, "y")
+            signals = _signals.stacked(own_u, measured, self._input_names)
+            predicted = self._compiled(signals).predict(signals, self.coef, self.intercept)
+            results.append(predicted[:, None] if measured.ndim == 2 else predicted)
+        return results if _signals.several(y) else results[0]
 
     def simulate(
         self, u: ArrayLike | None, y_init: ArrayLike = (), *, steps: int | None = None
     ) -> Array:
         """Run the model on its own outputs. The result is as long as u and starts with `y_init`.
 
-        Values before the first sample count as 0, so `y_init` should hold `max_lag` samples
-        unless the system starts from rest. A model without inputs takes `steps`, the length.
+        `y_init` holds the first `max_lag` samples, or none for a system that starts from rest. The
+        result is a column if `y_init` is, or without one if y was in `identify`. A model without
+        inputs takes `steps`, the length.
 
         Raises:
             DivergenceError: If the output grows to 1e10 times everything that drove it.
         """
         if (u is None) == (steps is None):
             raise ValueError("give either u, or for a model without inputs u=None and steps")
-        given = np.empty((steps or 0, 0)) if u is None else _signals.inputs(u, self._input_names)
+        given = (
+            np.empty((steps or 0, 0), float) if u is None else _signals.inputs(u, self._input_names)
+        )
         if not self._inputs:
             given = given[:, :0]
-        start, rest = _signals.output(y_init, "y_init"), self.max_lag
-        if len(start) > len(given):
-            raise ValueError(f"y_init has {len(start)} samples, more than the {len(given)} to run")
-        if 0 < len(start) < self._order:
-            raise ValueError(
-                f"y_init has {len(start)} samples, but the model looks {self._order} back; give "
-                "that many, or none to start from rest"
-            )
-        signals = np.zeros((1 + given.shape[1], rest + len(given)))
+        first, rest = self._output(y_init, "y_init"), self.max_lag
+        start, column = (
+            first.reshape(-1),
+            first.ndim == 2 if first.ndim and first.size else self._column,
+        )
+        self._check_start(start, len(given))
+        signals = np.zeros((1 + given.shape[1], rest + len(given)), float)
         signals[0, rest : rest + len(start)], signals[1:, rest:] = start, given.T
         end = self._compiled(signals).simulate(
             signals, rest + len(start), self.coef, self.intercept
@@ -93,7 +134,7 @@ class Model(Saved):
                 f"the simulation diverged at sample {end - rest}: the model is unstable for this "
                 "input and y_init; try a lower degree or fewer lags, or data from this range"
             )
-        return signals[0, rest:].copy()
+        return signals[0, rest:, None].copy() if column else signals[0, rest:].copy()
 
     def to_dlti(self, dt: float = 1.0) -> Any:
         """Return a linear model, less its constant, as a `scipy.signal.dlti`.
@@ -135,8 +176,11 @@ class Model(Saved):
         return f"<Model {self}>"
 
     def _save(self) -> dict[str, Any]:
-        return {**self._candidates.save(), "fit": self.fit, "input_names": self._input_names}
+        own = {"fit": self.fit, "input_names": self._input_names, "column": self._column}
+        return {**self._candidates.save(), **own}
 
     def _load(self, state: dict[str, Any]) -> None:
-        fit, input_names = state.pop("fit"), state.pop("input_names")
-        Model.__init__(self, Candidates(**state), fit, input_names)
+        fit, input_names, column = state.pop("fit"), state.pop("input_names"), state.pop("column")
+        terms = restored(**state)
+        require(fit.coef.shape == (len(terms.names),), "its fit does not match its terms")
+        Model.__init__(self, terms, fit, input_names, column)

@@ -4,58 +4,63 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, Names, as_real, require_aligned, row_index
-from .._columns import matched
+from .._arrays import Array, as_real
+from .._labels import Names, column_names
+from .._lazy import aligned, collected
+from .._table import column_order
 
 
 def several(y: Any) -> bool:
-    """Whether y is a list of recordings, and not one recording held as a list or a column."""
-    return (
-        isinstance(y, list | tuple)
-        and len(y) > 0
-        and all(np.ndim(item) > 0 for item in y)
-        and any(np.size(item) != 1 for item in y)
-    )
+    """Whether y is a list of recordings, and not one recording held as a list of rows."""
+    if not isinstance(y, list | tuple) or not y or not all(np.ndim(item) > 0 for item in y):
+        return False
+    if all(isinstance(item, list | tuple) and len(item) == len(y[0]) < len(y) for item in y):
+        return False
+    return any(np.size(item) != 1 for item in y)
 
 
-def recordings(u: Any, y: Any) -> list[tuple[Any, Any]]:
+def recordings(u: Any, y: Any) -> list[tuple[Any, ...]]:
     if not several(y):
-        return [(u, y)]
+        return [tuple(aligned(u=u, y=y))]
     if u is None:
-        return [(None, own) for own in y]
+        return [(None, collected(own)) for own in y]
     if not isinstance(u, list | tuple) or len(u) != len(y):
         raise ValueError(f"y is a list of {len(y)} recordings, so u must be a list of as many")
-    return list(zip(u, y, strict=True))
+    return [tuple(aligned(u=own_u, y=own_y)) for own_u, own_y in zip(u, y, strict=True)]
 
 
-def output(y: Any, argument: str = "y") -> Array:
+def output(y: Any, name: Names, argument: str = "y") -> Array:
+    """Return y as it is shaped: (), (N,) or (N, 1). A labelled one must have that `name`."""
+    y = collected(y)
     values = as_real(y, argument)
     if values.ndim > 2 or values.shape[1:] not in ((), (1,)):
         raise ValueError(
             f"{argument} has shape {values.shape}; it must be one output, (N,), or a list of "
-            "recordings"
+            "arrays, one for each recording"
         )
-    return values.reshape(-1)
+    column_order(column_names(y), name, argument)
+    return values
 
 
 def inputs(u: Any, names: Names) -> Array:
-    """Return (N, number of inputs). A frame's columns are matched with `names`."""
+    """Return (N, number of inputs). Labelled columns are matched with `names`."""
+    u = collected(u)
     values = as_real(u, "u")
     if values.ndim not in (1, 2):
         raise ValueError(f"u has shape {values.shape}; it must be (N,), or (N, inputs)")
     if values.ndim == 1:
-        return values[:, None]
-    return matched(u, "u", names) if names and len(names) > 1 else values
+        values = values[:, None]
+    order = column_order(column_names(u), names, "u")
+    return values[:, order] if order else values
 
 
-def stacked(u: Any, y: Any, names: Names) -> Array:
-    require_aligned(u=row_index(u), y=row_index(y))
-    out = output(y)
-    given = np.empty((len(out), 0)) if u is None else inputs(u, names)
-    if len(given) != len(out):
+def stacked(u: Any, y: Array, names: Names) -> Array:
+    """Join the inputs to an `output`."""
+    given = np.empty((y.size, 0), float) if u is None else inputs(u, names)
+    if len(given) != y.size:
         raise ValueError(
-            f"u has {len(given)} samples but y has {len(out)}; several inputs go in columns"
+            f"u has {len(given)} samples but y has {y.size}; several inputs go in columns"
         )
-    signals = np.empty((1 + given.shape[1], len(out)))
-    signals[0], signals[1:] = out, given.T
+    signals = np.empty((1 + given.shape[1], y.size), float)
+    signals[0], signals[1:] = y.reshape(-1), given.T
     return signals

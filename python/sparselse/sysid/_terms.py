@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import _core
-from .._arrays import Names
+from .._labels import Names
 
 Lags: TypeAlias = int | Iterable[int] | None
 InputLags: TypeAlias = Lags | Sequence[Lags]
@@ -19,6 +19,7 @@ InputLags: TypeAlias = Lags | Sequence[Lags]
 Term: TypeAlias = tuple[tuple[int, int], ...]
 
 _MAX_LAG = 10**6
+_MAX_DEGREE = 100
 
 
 def _lag_list(lags: Any, first: int, argument: str) -> Sequence[int]:
@@ -53,7 +54,7 @@ class Candidates:
         ]
         self.memory = max(lag for _, lag in variables)
         self.names = tuple(map(self._name, self.terms))
-        self.tiers = [int(len(term) > 1) for term in self.terms]
+        self.tiers = np.array([len(term) > 1 for term in self.terms], int)
         self.compiled = _core.Monomials(self.terms, len(lags), self.memory)
 
     def save(self) -> dict[str, Any]:
@@ -99,4 +100,14 @@ def candidates(ylags: Lags, ulags: Any, degree: int, names: tuple[str, ...]) -> 
             f"degree {degree} over {variables} lagged signals is past the limit of {most} "
             "candidate terms; lower the degree or use fewer lags"
         )
+    if degree > _MAX_DEGREE:
+        raise ValueError(f"degree is {degree}, past the limit of {_MAX_DEGREE}")
     return _cached(tuple(map(tuple, lags)), int(degree), names)
+
+
+def restored(lags: Any, degree: int, signal_names: tuple[str, ...]) -> Candidates:
+    """The inverse of `Candidates.save`, with the checks of a new request."""
+    found = candidates(lags[0], lags[1:], degree, signal_names)
+    if found.lags != lags or not all(isinstance(name, str) for name in signal_names):
+        raise ValueError("its lags do not fit its signals")
+    return found

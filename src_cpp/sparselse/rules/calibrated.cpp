@@ -42,13 +42,17 @@ class Selection {
   void run() {
     if (p_.report) report_thresholds();
     admit(0);
-    if (terms_.tiers == 1) return select_among(p_.full);
+    if (terms_.tiers == 1) {
+      select_among(p_.full, true);
+      if (p_.refined) consider_dense();
+      return;
+    }
 
     Mask& lowest = p_.masks[0];
     for (Index t = 0; t < count_; ++t) lowest[t] = terms_.forced[t] || terms_.tier[t] == 0;
     p_.refit(p_.trial, lowest);
     p_.trial.score_members();
-    select_among(p_.trial);
+    select_among(p_.trial, true);
     p_.refit(p_.trial, p_.chosen);
     for (Index tier = 1; tier < terms_.tiers; ++tier) {
       admit(tier);
@@ -56,6 +60,7 @@ class Selection {
     }
     prune(p_.trial, p_.chosen);
     p_.refined = true;
+    consider_without_tiers(p_.trial.size(), p_.trial.rss());
   }
 
  private:
@@ -75,6 +80,7 @@ class Selection {
 
   // What a term of `size` columns must gain in a model that includes it.
   double cut(Index size, Index columns, double rss) const {
+    if (refuted_) return floor_;
     return std::max(floor_, variance_ > 0 ? p_.quantiles.known(size) * variance_
                                           : p_.quantiles.ratio(size, p_.df(columns)) * rss);
   }
@@ -90,6 +96,7 @@ class Selection {
     for (Index t = 0; t < count_; ++t) {
       std::int64_t bits;
       std::memcpy(&bits, gain + t, sizeof bits);
+      bits &= none;  // a NaN may have its sign set
       const std::int64_t key = ((kMember ? bits : none - bits) & ~number) | t;
       const std::int64_t skip = (member[t] != kMember) | !playing[t] | (t == spared);
       least = std::min(least, key | (-skip & none));
@@ -199,7 +206,7 @@ class Selection {
   }
 
   // The three steps among the terms of `all`, which is scored, and the search if they fall short.
-  void select_among(Subset& all) {
+  void select_among(Subset& all, bool may_keep_all) {
     const Index columns = all.size();
     const double rss = all.rss();
     double bar = 0;
@@ -209,26 +216,67 @@ class Selection {
       p_.chosen[t] = p_.gain(all, t, true) > bar;
     }
     p_.refit(p_.kept, p_.chosen);
-    if (!acceptable(p_.kept, p_.chosen, columns, rss)) search(all);
+    if (!acceptable(p_.kept, p_.chosen, columns, rss)) search(all, may_keep_all);
+  }
+
+  double noise_variance(Index columns, double rss) const {
+    return variance_ > 0 ? variance_ : rss / p_.df(columns);
+  }
+
+  // Whether the columns that a model drops cost, together, about what noise would.
+  bool passes_joint_test(Index columns, double rss, Index all_columns, double all_rss) const {
+    const double dropped = double(all_columns - columns);
+    const double allowed =
+        (dropped + 4 * std::sqrt(dropped) + 4) * noise_variance(all_columns, all_rss);
+    return rss - all_rss <= std::max(floor_, allowed);
+  }
+
+  // Tiers add one term at a time, so they miss terms that help only together.
+  void consider_without_tiers(Index columns, double rss) {
+    const double full_rss = p_.full.rss();
+    if (!(2 * full_rss < rss) || passes_joint_test(columns, rss, p_.full.size(), full_rss)) return;
+    Mask& tiered = p_.masks[4] = p_.chosen;
+    select_among(p_.full, false);
+    p_.refit(p_.kept, p_.chosen);
+    const double halvings = std::max(1.0, double(unforced(p_.chosen) - unforced(tiered)) / 10);
+    if (!(std::exp2(halvings) * p_.kept.rss() < rss)) p_.chosen = tiered;
+  }
+
+  // Where many terms matter, each hides in the noise that the others leave, and none passes.
+  void consider_dense() {
+    p_.refit(p_.kept, p_.chosen);
+    const Index columns = p_.full.size(), dropped = columns - p_.kept.size();
+    const double rss = p_.kept.rss(), full_rss = p_.full.rss(), df = p_.df(columns);
+    if (!(rss / p_.df(p_.kept.size()) > 2 * full_rss / df)) return;
+    const Index tests = 1 + unforced(p_.chosen);
+    const double critical = variance_ > 0 ? p_.quantiles.known_among(tests, dropped) * variance_
+                                          : p_.quantiles.ratio_among(tests, dropped, df) * full_rss;
+    if (!(rss - full_rss > std::max(floor_, critical))) return;
+
+    Mask& dense = p_.masks[0];
+    for (Index t = 0; t < count_; ++t) dense[t] = terms_.forced[t] || terms_.open(t);
+    refuted_ = true;
+    p_.trial.assign_for_pruning(p_.full);
+    prune(p_.trial, dense);
+    if (2 * p_.trial.rss() < rss) p_.chosen = dense;
   }
 
   bool acceptable(Subset& model, const Mask& in, Index all_columns, double all_rss) const {
-    const double dropped = double(all_columns - model.size());
-    const double variance = variance_ > 0 ? variance_ : all_rss / p_.df(all_columns);
-    const double allowed = std::max(floor_, (dropped + 4 * std::sqrt(dropped) + 4) * variance);
-    if (model.rss() - all_rss > allowed || too_many(in)) return false;
+    if (!passes_joint_test(model.size(), model.rss(), all_columns, all_rss) || too_many(in)) {
+      return false;
+    }
     const Candidate weakest = extreme<true>(model, in);
     if (weakest.term >= 0 && !(weakest.strength > 1)) return false;
     return !(extreme<false>(model, in).strength > 1);
   }
 
-  void search(const Subset& all) {
+  void search(const Subset& all, bool may_keep_all) {
     p_.refined = true;
     Subset& model = p_.trial;
     Mask &everything = p_.masks[0], &in = p_.masks[1];
     for (Index t = 0; t < count_; ++t) everything[t] = terms_.forced[t] || in_play(t);
     const double all_rss = all.rss();
-    const bool cramped = p_.df(all.size()) + p_.triangle().intercept() < 5;
+    const bool cramped = may_keep_all && p_.df(all.size()) + p_.triangle().intercept() < 5;
 
     if (&all != &model) model.assign_for_pruning(all);
     prune(model, p_.chosen = everything);
@@ -262,7 +310,8 @@ class Selection {
   const Terms& terms_;
   const Index count_, limit_;
   double rounding_, floor_;
-  double variance_ = 0;  // of the noise, scaled; 0 if unknown
+  double variance_ = 0;   // of the noise, scaled; 0 if unknown
+  bool refuted_ = false;  // the model is not sparse, so a term need only pass the floor
 };
 
 }  // namespace
