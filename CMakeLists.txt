@@ -4,7 +4,7 @@ project(sparselse VERSION 0.1.0 LANGUAGES CXX)
 set(SPARSELSE_ISA "" CACHE STRING
     "baseline, avx2 or avx512. Empty: baseline for the C++ library, all three for Python")
 option(SPARSELSE_PYTHON "Build the Python modules instead of the C++ library" OFF)
-option(SPARSELSE_TESTS "Build the C++ tests" OFF)
+option(SPARSELSE_TESTS "Build the C++ tests and benchmark" OFF)
 option(SPARSELSE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
@@ -33,17 +33,24 @@ set(warnings -Wall -Wextra -Wshadow -Wno-psabi
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>"
     $<$<BOOL:${SPARSELSE_WERROR}>:-Werror>)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src_cpp/sparselse/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src_cpp/core/*.cpp)
+
+# Settings for code that includes the core's own headers. Eigen gets another namespace there, so
+# that the linker cannot mix its functions with a user's, compiled for another instruction set.
+function(use_core_headers target isa)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src_cpp)
+  target_compile_definitions(${target} PRIVATE Eigen=SparselseEigen)
+  target_compile_options(${target} PRIVATE ${flags_${isa}} ${warnings})
+endfunction()
 
 function(add_core target isa)
   add_library(${target} STATIC ${core_sources})
   target_compile_features(${target} PUBLIC cxx_std_17)
-  target_include_directories(${target} PUBLIC
-      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src_cpp> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src_cpp/include>
+      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${target} PUBLIC Eigen3::Eigen Threads::Threads)
-  # The instruction set is public: it decides the padding and alignment of the types in the headers.
-  target_compile_options(${target} PUBLIC ${flags_${isa}}
-      PRIVATE ${warnings} -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+  use_core_headers(${target} "${isa}")
+  target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)
   # One translation unit parses Eigen once, and lets small functions inline across files.
   set_target_properties(${target} PROPERTIES
       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 POSITION_INDEPENDENT_CODE ON

@@ -94,6 +94,12 @@ def test_the_oracle_property(design, sizes, rule):
 
 @pytest.mark.parametrize("rows", [100, 1000, 100_000])
 def test_proposition_1(rows):
-    """A sum of cos(i w) is within 1 / sin(w / 2) of 0, and here w is at least 0.1."""
-    A = experiment_2(np.random.default_rng(0), rows)[0]
-    assert abs(A.T @ A - rows / 2 * np.eye(10)).max() <= 1 / np.sin(0.05)
+    """A sum of cos(i w) is within 1 / sin(w / 2) of 0, and here w is at least 0.1.
+
+    So A'A is N/2 times the identity plus a bounded part, and each variance tends to 2/N.
+    """
+    A, y, _ = experiment_2(np.random.default_rng(0), rows)
+    bound = 1 / np.sin(0.05)
+    assert abs(A.T @ A - rows / 2 * np.eye(10)).max() <= bound
+    fit = sl.fit(A, y, sl.Threshold(0))
+    assert_allclose((fit.noise_std / fit.stderr) ** 2, rows / 2, atol=bound)

@@ -143,3 +143,14 @@ def test_a_groups_cut_is_the_f_quantile(size, df, alpha):
     gain = np.sum((A @ fit.coef_lse) ** 2)
     cut = gain * (fit.threshold[0] / np.linalg.norm(fit.coef_lse)) ** 2
     assert_allclose(cut / (y @ y - gain), stats.f.isf(alpha, size, df) * size / df, rtol=1e-3)
+
+
+@pytest.mark.parametrize("df", [1, 2, 4, 12, 30, 5000])
+@pytest.mark.parametrize("alpha", [1e-2, 1e-3, 1e-5, 1e-9])
+def test_a_single_columns_cut_is_near_students_quantile(df, alpha):
+    """With few degrees of freedom the closed form errs on the strict side."""
+    A, y, _ = planted(0, 1 + df, 1)
+    quantile = sl.fit(A, y, sl.Calibrated(alpha)).threshold / sl.fit(A, y, sl.Support([0])).stderr
+    ratio = quantile[0] / stats.t.isf(alpha / 2, df)
+    assert 0.99 < ratio < (1.1 if df >= 12 else np.inf)
+    assert df < 30 or ratio < 1.025

@@ -95,6 +95,16 @@ def test_a_cut_off_stream_is_refused(key):
         sl.Stream.__new__(sl.Stream).__setstate__(state)
 
 
+def test_a_field_that_a_stored_fit_lacks_takes_its_default():
+    state = first_format("fit")
+    del state["scalars"]["noise_order"], state["fields"]["coef_lp"]
+    fit = sl.Fit.__new__(sl.Fit)
+    fit.__setstate__(state)
+    assert_array_equal(fit.noise_order, [0, 0])
+    assert_array_equal(fit.coef_lp, np.zeros((2, 4)))
+    assert_allclose(fit.coef, objects()["fit"].coef, atol=1e-12)
+
+
 def test_an_object_that_was_never_set_up_raises():
     for kind, method in [(sl.Stream, "predict"), (sl.Solver, "solve")]:
         with pytest.raises(TypeError, match="not initialized"):
@@ -140,14 +150,12 @@ class AsStored:
 
 class StateReader(pickle.Unpickler):
     def find_class(self, module, name):
-        return AsStored if name == self.kind else super().find_class(module, name)
+        return AsStored if module.startswith("sparselse") else super().find_class(module, name)
 
 
-def first_format(name, kind):
+def first_format(name):
     with (FOLDER / "format-1.pickle").open("rb") as file:
-        reader = StateReader(file)
-        reader.kind = kind.__name__
-        return reader.load()[name].state
+        return StateReader(file).load()[name].state
 
 
 def with_entry(array, at, value):
@@ -174,7 +182,8 @@ def with_entry(array, at, value):
     ],
 )
 def test_format_1_streams_are_checked_by_their_ranges(key, spoil):
-    state = first_format("growing", sl.Stream)
+    state = first_format("growing")
+    state["options"]["rule"] = None
     sl.Stream.__new__(sl.Stream).__setstate__(state)
     with pytest.raises(ValueError, match="damaged"):
         sl.Stream.__new__(sl.Stream).__setstate__({**state, key: spoil(state[key])})
@@ -191,7 +200,10 @@ def test_format_1_streams_are_checked_by_their_ranges(key, spoil):
     ],
 )
 def test_other_format_1_objects_are_checked_by_their_ranges(name, kind, spoil):
-    state = first_format(name, kind)
+    state = first_format(name)
+    if "fit" in state:
+        state["fit"] = objects()[name].fit
+    kind.__new__(kind).__setstate__(dict(state))
     spoil(state)
     with pytest.raises(ValueError, match="damaged"):
         kind.__new__(kind).__setstate__(state)

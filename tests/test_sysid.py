@@ -1,5 +1,5 @@
+import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -119,12 +119,19 @@ def test_named_inputs_with_their_own_lags():
 
 
 def test_the_regressors_are_never_held_whole():
-    u, y = np.random.default_rng(0).normal(size=(2, 100_000))
-    tracemalloc.start()
-    identify(u, y, 20, 20)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 4 * y.nbytes
+    code = """
+import resource, numpy as np, sparselse as sl
+def peak():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+start = peak()
+u, y = np.random.default_rng(0).normal(size=(2, 4_000_000))
+with_signals = peak()
+sl.sysid.identify(u, y, 20, 20)
+print((peak() - with_signals) / (with_signals - start))
+"""
+    # The peak outlives exec, so a shell that forks stands between this process and that one.
+    command = ["sh", "-c", '"$0" -c "$1"; exit', sys.executable, code]
+    assert float(subprocess.check_output(command)) < 3  # all the regressors would take 20
 
 
 def test_a_live_loop_selects_as_identify_does():

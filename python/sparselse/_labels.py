@@ -42,6 +42,8 @@ def column_names(value: Any) -> Names:
     """Return the labels of a table's columns, the keys of a mapping, or the name of a series."""
     if isinstance(value, _NUMPY):
         return value.dtype.names
+    if is_a(value, "pandas.DataFrame", "polars.DataFrame"):
+        return _text(value.columns)
     if is_series(value):
         name = getattr(value, "name", None)
         return None if name is None or name == "" else (str(name),)

@@ -8,6 +8,15 @@ import numpy as np
 
 from ._labels import common_index, is_a, row_index
 
+_BARE = frozenset({np.ndarray, type(None), float, int})
+
+
+def _in_memory(value: Any) -> bool:
+    """A quick test for the usual cases."""
+    return type(value) in _BARE or is_a(
+        value, "pandas.NDFrame", "polars.DataFrame", "polars.Series"
+    )
+
 
 def is_dask_frame(value: object) -> bool:
     return is_a(value, "dask.DataFrame", "dask.Series")
@@ -15,7 +24,7 @@ def is_dask_frame(value: object) -> bool:
 
 def collected(value: Any) -> Any:
     """Compute a lazy frame, or open one that offers only Arrow's interface."""
-    if type(value) is np.ndarray or value is None:
+    if _in_memory(value):
         return value
     if is_dask_frame(value):
         return value.compute()
@@ -28,8 +37,15 @@ def collected(value: Any) -> Any:
 
 def aligned(**arguments: Any) -> list[Any]:
     """Return the arguments in memory, and refuse them if their rows may not correspond."""
-    if {np.ndarray, type(None), float, int}.issuperset(map(type, arguments.values())):
+    if _BARE.issuperset(map(type, arguments.values())):
         return list(arguments.values())
+    if not all(map(_in_memory, arguments.values())):
+        arguments = _collected_together(arguments)
+    common_index({name: row_index(value) for name, value in arguments.items()})
+    return list(arguments.values())
+
+
+def _collected_together(arguments: dict[str, Any]) -> dict[str, Any]:
     lazy = [name for name, value in arguments.items() if is_a(value, "polars.LazyFrame")]
     if len(lazy) > 1:
         raise TypeError(
@@ -41,9 +57,7 @@ def aligned(**arguments: Any) -> list[Any]:
         parts = sys.modules["dask"].compute(*by_partition(frames))
         for name in frames:
             arguments[name] = sys.modules["pandas"].concat([part[name] for part in parts])
-    values = {name: collected(value) for name, value in arguments.items()}
-    common_index({name: row_index(value) for name, value in values.items()})
-    return list(values.values())
+    return {name: collected(value) for name, value in arguments.items()}
 
 
 def by_partition(frames: dict[str, Any]) -> list[Any]:

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numpy as np
-
 State: TypeAlias = dict[str, Any]
 
 FORMAT = 2
@@ -17,13 +15,6 @@ def _stream_from_1(state: State) -> State:
     return {**state, "fine_time": 0 if precision else state["time"], "origin": ()}
 
 
-def _fit_from_1(state: State) -> State:
-    scalars, fields = state["scalars"], state["fields"]
-    scalars.update(level=scalars["intercept"], level_imag=scalars["intercept_imag"])
-    fields.update(origin=np.zeros_like(fields["coef"]))
-    return state
-
-
 def _validation_from_1(state: State) -> State:
     rule = state.pop("rule")
     return {**state, "best": state["rules"].index(rule)}
@@ -33,10 +24,10 @@ def _model_from_1(state: State) -> State:
     return {**state, "column": False}
 
 
-# By the format that they read, and the class. One that is not listed has not changed.
+# By the format that they read, and the class. One that is not listed has not changed. A new
+# field of a Fit needs no step, since it has a default.
 _STEPS: dict[tuple[int, str], Callable[[State], State]] = {
     (1, "Stream"): _stream_from_1,
-    (1, "Fit"): _fit_from_1,
     (1, "CrossValidation"): _validation_from_1,
     (1, "Model"): _model_from_1,
 }

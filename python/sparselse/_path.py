@@ -69,8 +69,6 @@ def path(
         thresholds, lp, coef, constant, rss, aliased = _core.path(
             *table.arrays, intercept, forgetting, terms, standardize, missing, threads
         )
-    parts = constant.shape[1]
-    if any(aliased):
-        warn_aliased(np.array(aliased[::parts]), table.names, 2)
-    lp, coef, constant = (x.view(complex if parts == 2 else float) for x in (lp, coef, constant))
-    return Path(thresholds, lp, coef, constant[:, 0], rss, table.names)
+    if np.count_nonzero(aliased):
+        warn_aliased(aliased[:, 0], table.names, 2)
+    return Path(thresholds, lp, coef, constant, rss, table.names)

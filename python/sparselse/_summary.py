@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ._record import Record
 from ._table import labels
-
-if TYPE_CHECKING:
-    from ._fit import Fit
 
 _HEADER = ["term", "coef", "stderr", "|t|"]
 _MOST_SECTIONS = 20
@@ -23,7 +20,7 @@ def _row(name: str, value: complex, error: float) -> list[str]:
     return [name, f"{value:.6g}", f"{error:.3g}", f"{abs(value) / error if error else np.inf:.3g}"]
 
 
-def _sections(fit: "Fit", title: str = "") -> Iterator[tuple[str, list[list[str]], list[str]]]:
+def _sections(fit: Record, title: str = "") -> Iterator[tuple[str, list[list[str]], list[str]]]:
     """Yield a heading, the table's rows and the notes, for each output."""
     support = fit.support
     if support.ndim > 1:
@@ -50,7 +47,7 @@ def _sections(fit: "Fit", title: str = "") -> Iterator[tuple[str, list[list[str]
     yield heading, rows, notes
 
 
-def text(fit: "Fit") -> str:
+def text(fit: Record) -> str:
     blocks = []
     for heading, rows, notes in _sections(fit):
         table = [_HEADER, *rows] if rows else []
@@ -63,7 +60,7 @@ def text(fit: "Fit") -> str:
     return "\n\n".join(blocks)
 
 
-def html(fit: "Fit") -> str:
+def html(fit: Record) -> str:
     def line(tag: str, cells: list[str]) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 

@@ -52,10 +52,7 @@ class CrossValidation(Saved):
 def _split(folds: Any, rows: int) -> tuple[list[int], Array | None]:
     """Return the folds' bounds in an order of the rows; None is their own order."""
     if isinstance(folds, int | np.integer):
-        if not 2 <= folds <= rows:
-            raise ValueError(f"folds is {folds}; it must be from 2 to the number of rows, {rows}")
-        size, longer = divmod(rows, int(folds))
-        return [k * size + min(k, longer) for k in range(folds + 1)], None
+        return _core.fold_bounds(rows, int(folds)), None
     labels = np.asarray(folds)
     if labels.shape != (rows,):
         raise ValueError(f"folds must be an integer, or a label for each of the {rows} rows")

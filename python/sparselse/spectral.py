@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Array, as_array, as_real
-from ._columns import Columns, Labelled, by_column, column_list, mask_length, positions
+from ._columns import Columns, structure
 from ._fit import Fit, RankWarning
 from ._labels import entry_names
 from ._lazy import aligned
-from ._rules import Rule, Support, Threshold, compiled
+from ._rules import Rule, compiled
 from ._saved import Saved, require
 from ._summary import listing
 
@@ -112,12 +112,12 @@ def _evenly_spaced(t: Array) -> bool:
 
 
 def _warn_aliases(frequencies: Array, aliased: Array) -> None:
-    """`aliased` has a row for each frequency, with a flag for each of its columns."""
+    """`aliased` counts, for each frequency, how many of its two real columns are."""
     causes = {
         "cannot be told from the mean (frequency 0) or from a lower frequency, of which they are "
-        "aliases at these sample times, and were left out": aliased.all(axis=1),
+        "aliases at these sample times, and were left out": aliased == 2,
         "lie at the Nyquist frequency of these sample times, or too near other candidates, so "
-        "only one phase of each can be seen": aliased.any(axis=1) & ~aliased.all(axis=1),
+        "only one phase of each can be seen": aliased == 1,
     }
     for cause, found in causes.items():
         if found.any():
@@ -155,56 +155,25 @@ def lines(
     signal, given = as_array(y, "y"), _vector(frequencies, "frequencies")
     signal = signal[:, 0] if signal.shape[1:] == (1,) else np.atleast_1d(signal)
     times = np.arange(len(signal), dtype=float) if t is None else _times(t, weights)
-    count, width = len(given), 1 if signal.dtype.kind == "c" else 2
-    if not count:
-        raise ValueError("frequencies is empty; give at least one candidate")
-
-    # The rank test keeps the earlier of two aliases, so the columns go by rising frequency.
-    order = np.lexsort((given < 0, abs(given)))
-    place = np.argsort(order)
     labels = entry_names(frequencies)
-    extra = [count * width] if trend else []
-
-    def columns(chosen: Columns, argument: str) -> list[int]:
-        listed: Any = column_list(chosen, argument)
-        if isinstance(listed, Labelled):
-            listed = positions(listed, labels, argument)
-        valid = all(isinstance(i, int) and -count <= i < count for i in listed)
-        if not valid or mask_length(listed) not in (0, count):
-            raise ValueError(f"{argument} must hold positions among the {count} frequencies")
-        return [int(place[i]) * width for i in listed]
-
-    if isinstance(rule, Support):
-        rule = Support(columns(rule.columns, "Support"))
-    elif isinstance(rule, Threshold) and isinstance(rule.value, tuple):
-        if len(rule.value) != count:
-            raise ValueError(f"Threshold needs one value, or one for each of {count} frequencies")
-        rule = Threshold(
-            [*np.repeat(np.array(by_column(rule.value, labels, "Threshold"))[order], width), *extra]
-        )
-    groups = [j // width for j in range(count * width)] + extra
-    records, found, middle = _core.fit_lines(
+    records, table, middle = _core.fit_lines(
         times,
-        given[order],
+        given,
         trend,
         signal,
         weights,
-        compiled(rule, None),
-        _core.Structure(columns(keep, "keep") + extra, groups, [], 0, []),
+        compiled(rule, labels),
+        structure(labels, keep, None, None),
         noise or ("ar" if t is None or _evenly_spaced(times) else "white"),
         threads,
     )
-    waves = ("exp",) if width == 1 else ("cos", "sin")
+    kept, aliased, order = table[4] > 0, table[5], table[6].astype(int)
+    waves = ("exp",) if signal.dtype.kind == "c" else ("cos", "sin")
     names = [f"{wave} {f:.10g}" for f in given[order].tolist() for wave in waves]
-    fit = Fit(records, width == 1, (*names, *["trend"] * len(extra)))
-
-    def by_line(flags: Array) -> Array:
-        return flags[: count * width].reshape(count, width)[place]
-
-    if (aliased := fit.aliased).any():
-        _warn_aliases(given, by_line(aliased))
-    kept = by_line(fit.support).sum(axis=1) > 0
-    amplitudes, phases, amplitude_stderr, phase_stderr = found[:, place[kept]]
+    fit = Fit(records, len(waves) == 1, (*names, *["trend"] * bool(trend)))
+    if fit.n_aliased:
+        _warn_aliases(given, aliased)
+    amplitudes, phases, amplitude_stderr, phase_stderr = table[:4, kept]
     slope = fit.coef[-1].item() if trend else 0.0
     return Lines(
         given[kept], amplitudes, phases, amplitude_stderr, phase_stderr, kept, fit.intercept,

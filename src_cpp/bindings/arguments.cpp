@@ -44,8 +44,22 @@ std::optional<Dtype> readable(const py::dtype& type) {
                        py::repr(value).cast<std::string>().substr(0, 60));
 }
 
-bool is_text(py::handle value, const char* text) {
-  return PyUnicode_Check(value.ptr()) && PyUnicode_CompareWithASCIIString(value.ptr(), text) == 0;
+// The position of `value` among the texts allowed.
+int choice(py::handle value, const char* name, std::initializer_list<const char*> allowed) {
+  int position = 0;
+  for (const char* text : allowed) {
+    if (PyUnicode_Check(value.ptr()) && PyUnicode_CompareWithASCIIString(value.ptr(), text) == 0)
+      return position;
+    ++position;
+  }
+  std::string texts;
+  for (const char* text : allowed)
+    texts += std::string("'") + text + (--position > 1 ? "', " : position ? "' or " : "'");
+  refuse(name, " is ", py::repr(value).cast<std::string>(), "; it must be ", texts);
+}
+
+py::dtype number_type(bool complex) {
+  return complex ? py::dtype::of<Complex>() : py::dtype::of<double>();
 }
 
 std::string tuple_text(const py::ssize_t* extents, int count) {
@@ -81,10 +95,10 @@ Array::Array(py::handle object) {
 
 std::string Array::shape_text() const { return tuple_text(shape_, ndim_); }
 
-View Array::matrix(int axis, Index item) const {
+View Array::matrix(int axis) const {
   View view;
   if (none()) return view;
-  view.data = data_ + (axis > 0 ? item * strides_[0] : 0);
+  view.data = data_;
   view.dtype = dtype_;
   view.rows = view.cols = 1;
   if (axis < ndim_) view.rows = shape_[axis], view.row_stride = strides_[axis];
@@ -98,7 +112,7 @@ bool Array::far_from_zero() const {
   for (const Index i : {Index{0}, rows.rows / 2, rows.rows - 1}) {
     for (Index j = 0; j < std::min(rows.cols, kMaxColumns); ++j) {
       double value;
-      rows.middle_cols(j, 1).copy_row(i, &value, false);
+      copy_row(rows.middle_cols(j, 1), i, &value, false);
       if (std::abs(value) > 0x1p40) return true;
     }
   }
@@ -148,40 +162,32 @@ int thread_limit(py::handle threads) {
   return int(std::min<Index>(count, 1024));
 }
 
-Noise noise_model(py::handle noise) {
-  if (is_text(noise, "white")) return Noise::white;
-  if (is_text(noise, "ar")) return Noise::autoregressive;
-  refuse("noise is ", py::repr(noise).cast<std::string>(), "; it must be 'white' or 'ar'");
-}
-
-bool drops_missing(py::handle missing) {
-  if (is_text(missing, "raise")) return false;
-  if (is_text(missing, "drop")) return true;
-  refuse("missing is ", py::repr(missing).cast<std::string>(), "; it must be 'raise' or 'drop'");
-}
-
-Options make_options(py::handle rule, py::handle intercept, py::handle forgetting,
-                     py::handle structure) {
+Options make_options(const OptionArguments& given) {
   Options options;
-  if (!rule.is_none()) options.rule = rule.cast<const RuleHandle&>().rule;
-  options.intercept = flag(intercept, "intercept");
-  options.forgetting = real_number(forgetting, "forgetting");
-  if (!structure.is_none()) options.structure = structure.cast<const Structure&>();
+  if (given.rule && !given.rule.is_none()) options.rule = given.rule.cast<const RuleHandle&>().rule;
+  if (given.intercept) options.intercept = flag(given.intercept, "intercept");
+  if (given.forgetting) options.forgetting = real_number(given.forgetting, "forgetting");
+  if (given.structure && !given.structure.is_none())
+    options.structure = given.structure.cast<const Structure&>();
+  if (given.missing) options.drop_missing = choice(given.missing, "missing", {"raise", "drop"});
+  if (given.threads) options.threads = thread_limit(given.threads);
+  if (given.noise) options.noise = Noise(choice(given.noise, "noise", {"white", "ar"}));
   return options;
 }
 
 py::array new_array(const Extents& extents, bool complex) {
-  const py::dtype type = complex ? py::dtype::of<std::complex<double>>() : py::dtype::of<double>();
-  // pybind11's constructors allocate vectors for the shape and strides, which doubles the cost.
-  auto& numpy = py::detail::npy_api::get();
-  PyObject* array = numpy.PyArray_NewFromDescr_(
-      numpy.PyArray_Type_, type.inc_ref().ptr(), extents.count,
-      reinterpret_cast<const Py_intptr_t*>(extents.values), nullptr, nullptr, 0, nullptr);
-  if (!array) throw py::error_already_set();
-  return py::reinterpret_steal<py::array>(array);
+  return bare_array(number_type(complex), extents.count, extents.values);
 }
 
-Output::Output(py::handle out, const Extents& extents, bool complex)
+py::array adopt_array(std::vector<double> values, const Extents& extents, bool complex) {
+  auto* owned = new std::vector<double>(std::move(values));
+  const py::capsule owner(owned,
+                          [](void* data) { delete static_cast<std::vector<double>*>(data); });
+  return {number_type(complex), std::vector(extents.values, extents.values + extents.count),
+          owned->data(), owner};
+}
+
+Destination::Destination(py::handle out, const Extents& extents, bool complex)
     : array_(out.is_none() ? new_array(extents, complex) : py::reinterpret_borrow<py::array>(out)),
       complex_(complex) {
   if (out.is_none()) return;
@@ -198,14 +204,15 @@ Output::Output(py::handle out, const Extents& extents, bool complex)
   if (!array_.writeable()) refuse("out is read-only; pass a writable array");
 }
 
-py::object Output::fill(const double* values) {
+py::object Destination::fill(const double* values, bool complex_values) {
+  constexpr double zero = 0;
   const py::ssize_t last = array_.ndim() - 1, *shape = array_.shape(), *strides = array_.strides();
   const py::ssize_t count = shape[last], step = strides[last];
   for (py::ssize_t i = 0; i < (last ? shape[0] : 1); ++i) {
     char* to = static_cast<char*>(array_.mutable_data()) + i * strides[0];
     for (py::ssize_t j = 0; j < count; ++j, to += step) {
       std::memcpy(to, values++, 8);
-      if (complex_) std::memcpy(to + 8, values++, 8);
+      if (complex_) std::memcpy(to + 8, complex_values ? values++ : &zero, 8);
     }
   }
   return std::move(array_);

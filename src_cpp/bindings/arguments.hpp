@@ -9,12 +9,13 @@
 
 #include <optional>
 
+#include "bindings/internals.hpp"
 #include "bindings/threads.hpp"
-#include "sparselse/sparselse.hpp"
+#include "core/factor/parallel.hpp"
+#include "core/fit/report.hpp"
+#include "core/rows/arrays.hpp"
 
 namespace sparselse::bindings {
-
-namespace py = pybind11;
 
 /// A borrowed look at None, a number, or an ndarray that the core can read as it is.
 class Array {
@@ -33,11 +34,11 @@ class Array {
   }
   int ndim() const { return ndim_; }
   Index extent(int axis) const { return shape_[axis]; }
+  Index stride(int axis) const { return strides_[axis]; }
   std::string shape_text() const;
 
   /// The axes from `axis` on, at most two, as a matrix; a single one makes a column.
-  /// Axis 0, if it is left out, is fixed at `item`.
-  View matrix(int axis = 0, Index item = 0) const;
+  View matrix(int axis = 0) const;
   /// Refuses unless ndim() is in that range. `expected` describes the right shapes.
   void require(const char* name, int least, int most, const char* expected) const;
 
@@ -63,11 +64,14 @@ Index whole_number(py::handle value, const char* name);
 bool flag(py::handle value, const char* name);
 /// None is 0, which the core takes as automatic.
 int thread_limit(py::handle threads);
-Noise noise_model(py::handle noise);
-bool drops_missing(py::handle missing);
-/// `rule` and `structure` may be None.
-Options make_options(py::handle rule, py::handle intercept, py::handle forgetting,
-                     py::handle structure);
+
+/// The arguments that make Options. Those that are null or None take their defaults.
+struct OptionArguments {
+  py::handle rule, intercept, forgetting, structure, missing = {}, threads = {}, noise = {};
+};
+Options make_options(const OptionArguments& given);
+
+inline constexpr const char* kMatrixShape = "(N, n); reshape a single column with A[:, None]";
 
 /// A shape of up to four axes; negative extents are left out.
 class Extents {
@@ -85,27 +89,20 @@ class Extents {
 py::array new_array(const Extents& extents, bool complex = false);
 inline double* doubles(py::array& array) { return static_cast<double*>(array.mutable_data()); }
 
+/// Takes over the values, as an array of that shape.
+py::array adopt_array(std::vector<double> values, const Extents& extents, bool complex = false);
+
 /// The caller's `out` array, checked before any state changes, or a new one.
-class Output {
+class Destination {
  public:
-  Output(py::handle out, const Extents& extents, bool complex);
-  /// Copies C-ordered values in.
-  py::object fill(const double* values);
+  Destination(py::handle out, const Extents& extents, bool complex);
+  /// Copies C-ordered values in. Real ones may go to a complex array.
+  py::object fill(const double* values, bool complex_values);
 
  private:
   py::array array_;
   bool complex_;
 };
-
-/// The C++ object of `self`. One whose __init__ failed can still be reached, from a traceback.
-template <class T>
-T& initialized(py::handle self) {
-  static const py::detail::type_info* type = py::detail::get_type_info(typeid(T));
-  if (!PyObject_TypeCheck(self.ptr(), type->type)) throw py::type_error("self has the wrong type");
-  const auto held = reinterpret_cast<py::detail::instance*>(self.ptr())->get_value_and_holder(type);
-  if (!held.holder_constructed()) throw py::type_error("this object is not initialized");
-  return *held.template value_ptr<T>();
-}
 
 /// A member function as a method that goes through `initialized`.
 template <class T, class Result, class... Arguments>

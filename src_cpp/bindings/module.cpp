@@ -5,6 +5,7 @@ namespace {
 
 namespace py = pybind11;
 using namespace sparselse;
+using namespace sparselse::core;
 
 // A ValueError whose `entry` lets Python add the column's name.
 void translate(std::exception_ptr error) {
@@ -42,13 +43,13 @@ PYBIND11_MODULE(SPARSELSE_MODULE, module) {
   module.attr("EIGEN") =
       py::str("{}.{}.{}").format(EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION);
 #endif
-  // The names of Record::Scalar and Record::Field, in order.
-  const auto scalars = std::array<const char*, Record::kScalars>{
-      "intercept",   "intercept_imag", "intercept_stderr", "noise_std",   "rss",   "n_samples",
-      "n_effective", "refined",        "n_aliased",        "noise_order", "level", "level_imag"};
-  const auto fields = std::array<const char*, Record::kFields>{
-      "coef",    "coef_lse", "coef_lp",          "threshold", "stderr",
-      "support", "aliased",  "pair_correlation", "origin"};
-  module.attr("SCALARS") = scalars;
+  py::list fields;
+#define SPARSELSE_DESCRIBE(kind, name, initial, meaning)                   \
+  fields.append(py::make_tuple(#kind, #name, initial, meaning,             \
+                               Record::place(Record::Field::name).singles, \
+                               Record::place(Record::Field::name).plurals));
+  SPARSELSE_FIELDS(SPARSELSE_DESCRIBE)
   module.attr("FIELDS") = fields;
+  module.attr("RECORD") = std::pair(Record::place(Record::Field::end).singles,
+                                    Record::place(Record::Field::end).plurals);
 }

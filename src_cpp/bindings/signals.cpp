@@ -1,31 +1,30 @@
 // Models of lagged signals, and line spectra.
 #include "bindings/hot.hpp"
+#include "core/models/lines.hpp"
+#include "core/models/live.hpp"
+#include "core/models/polynomial.hpp"
 
 namespace sparselse::bindings {
 namespace {
 
 using Values = SinusoidRows::Values;
 
-py::array fit_rows(const Rows& rows, const Options& options, py::handle noise_,
-                   py::handle threads_) {
-  const Noise noise = noise_model(noise_);
-  const int threads = thread_limit(threads_);
-  py::array result = new_array({Record::size(checked(rows.shape))});
-  double* record = doubles(result);
-  const Unblock unblock(fold_cost(rows.shape, rows.count));
-  Fitter(rows.shape, options, rows.count, rows.slack).fit(rows, record, noise, threads);
-  return result;
+using SignalTable = py::array_t<double, py::array::c_style>;
+using Pairs = std::vector<std::vector<std::pair<Index, Index>>>;
+
+detail::Signals signals_of(SignalTable& table) {
+  return {table.mutable_data(), table.shape(0), table.shape(1)};
 }
 
-void check_model(const Monomials& terms, Index signals, Index coefficients) {
-  if (signals != terms.signals() || coefficients != terms.count()) {
-    refuse("the signals or coefficients do not fit the model's terms");
-  }
+const double* coefficients_for(const Polynomial& model, const Values& coef) {
+  if (coef.size() != model.terms().count()) refuse("the coefficients do not fit the model's terms");
+  return coef.data();
 }
 
 class Live : public LiveRegressors {
  public:
-  explicit Live(const Monomials& given) : LiveRegressors(given), sample_(given.signals()) {}
+  explicit Live(const Polynomial& given)
+      : LiveRegressors(given.terms()), sample_(given.terms().signals()) {}
 
   py::object push(py::handle u_, py::handle y_) {
     const Array u(u_), y(y_);
@@ -37,8 +36,8 @@ class Live : public LiveRegressors {
       refuse("u must hold one value for each of the ", terms().signals() - 1, " inputs");
     }
     py::array row = new_array({terms().count()});
-    y.matrix().copy_row(0, sample_.data(), false);
-    inputs.copy_row(0, sample_.data() + 1, false);
+    copy_row(y.matrix(), 0, sample_.data(), false);
+    copy_row(inputs, 0, sample_.data() + 1, false);
     if (!LiveRegressors::push(sample_.data(), doubles(row))) return py::none();
     return std::move(row);
   }
@@ -52,68 +51,85 @@ constexpr HotMethod<2> kPush{"push", {"u", "y"}, 2, R"(push($self, u, y)
 
 Take one sample. Return the regressors for this y, or None while the lags are filling.)"};
 
-void bind_narx(py::module_& module) {
-  py::class_<Monomials>(module, "Monomials", py::module_local())
-      .def(py::init([](const std::vector<std::vector<std::pair<Index, Index>>>& pairs,
-                       Index signals, Index memory) {
-        std::vector<std::vector<Lagged>> terms(pairs.size());
+void bind_polynomials(py::module_& module) {
+  module.def("candidate_terms", [](const std::vector<Indices>& lags, Index degree) {
+    Pairs pairs;
+    for (const Term& term : detail::candidate_terms(lags, degree)) {
+      pairs.emplace_back();
+      for (const auto [signal, lag] : term) pairs.back().emplace_back(signal, lag);
+    }
+    return pairs;
+  });
+  py::class_<Polynomial>(module, "Polynomial", py::module_local())
+      .def(py::init([](const Pairs& pairs, Index signals, Index memory) {
+        std::vector<Term> terms(pairs.size());
         for (size_t j = 0; j < pairs.size(); ++j) {
           for (const auto& [signal, lag] : pairs[j]) terms[j].push_back({signal, lag});
         }
-        return Monomials(terms, signals, memory);
+        return Polynomial({terms, signals, memory});
       }))
       .def("fit",
-           [](const Monomials& terms, const Monomials::Signals& signals, const Indices& joins,
-              py::handle rule, py::handle intercept, py::handle forgetting, py::handle structure,
-              py::handle noise, py::handle threads) {
-             check_model(terms, signals.rows(), terms.count());
-             return fit_rows(LaggedRows(terms, signals, joins),
-                             make_options(rule, intercept, forgetting, structure), noise, threads);
+           [](const Polynomial& model, SignalTable table, const Indices& joins, py::handle rule,
+              py::handle intercept, py::handle forgetting, py::handle structure, py::handle noise,
+              py::handle threads) {
+             const Options options =
+                 make_options({rule, intercept, forgetting, structure, {}, threads, noise});
+             const detail::Signals signals = signals_of(table);
+             const Shape shape{model.terms().count()};
+             py::array record = new_array({Record::size(shape)});
+             double* values = doubles(record);
+             const Unblock unblock(absorb_cycles(shape, signals.length));
+             model.fit(signals, joins, options, values);
+             return record;
            })
       .def("predict",
-           [](const Monomials& terms, const Monomials::Signals& signals, const Values& coef,
-              double constant) {
-             check_model(terms, signals.rows(), coef.size());
-             Vector y = signals.row(0);
-             const Unblock unblock(double(y.size() * terms.count()));
-             if (y.size() > terms.memory()) {
-               terms.predict(signals, coef.data(), constant, y.data() + terms.memory());
-             }
+           [](const Polynomial& model, SignalTable table, const Values& coef, double constant) {
+             const detail::Signals signals = signals_of(table);
+             Vector y(signals.length);
+             const Unblock unblock(double(y.size() * coef.size()));
+             model.predict(signals, coefficients_for(model, coef), constant, y.data());
              return y;
            })
-      .def("simulate", [](const Monomials& terms, Eigen::Ref<Matrix> signals, Index start,
+      .def("simulate", [](const Polynomial& model, SignalTable table, Index start,
                           const Values& coef, double constant) {
-        check_model(terms, signals.rows(), coef.size());
-        const Unblock unblock(double(4 * signals.cols() * terms.count()));
-        return terms.simulate(signals, start, coef.data(), constant);
+        const detail::Signals signals = signals_of(table);
+        const Unblock unblock(double(4 * signals.length * coef.size()));
+        return model.simulate(signals, start, coefficients_for(model, coef), constant);
       });
 
   py::class_<Live> live(module, "LiveRegressors", py::module_local());
-  live.def(py::init<const Monomials&>()).def("_recent", [](py::handle self) {
+  live.def(py::init<const Polynomial&>()).def("_recent", [](py::handle self) {
     return Matrix(initialized<Live>(self).recent());
   });
   bind_hot<kPush, &Live::push>(live);
 }
 
-py::tuple fit_lines(const Values& t, const Values& frequencies, py::handle trend, py::handle y_,
+py::tuple fit_lines(const Values& t, const Values& frequencies, py::handle trend_, py::handle y_,
                     py::handle weights_, py::handle rule, py::handle structure, py::handle noise,
                     py::handle threads) {
   const Array y(y_), weights(weights_);
   y.require("y", 1, 1, "(N,)");
-  const SinusoidRows rows(t, frequencies, flag(trend, "trend"), y.matrix(),
-                          weights_view(weights, y.extent(0)));
-  Options options = make_options(rule, py::bool_(true), py::float_(1.0), structure);
-  options.structure.resolution = rows.resolution();
-  py::array record = fit_rows(rows, options, noise, threads);
-  return py::make_tuple(
-      record, describe_lines({doubles(record), rows.shape}, frequencies.size(), y.complex()),
-      rows.middle());
+  const Options options = make_options({rule, {}, {}, structure, {}, threads, noise});
+  const View weight = weights_view(weights, y.extent(0));
+  const bool trend = flag(trend_, "trend");
+  detail::FlatLines found;
+  {
+    const Unblock unblock(absorb_cycles({2 * frequencies.size()}, t.size()));
+    found = detail::fit_lines(y.matrix(), frequencies, t, trend, options, weight);
+  }
+  Matrix table(7, frequencies.size());
+  for (Index k = 0; k < table.cols(); ++k) {
+    table.col(k) << found.amplitudes[k], found.phases[k], found.amplitude_stderr[k],
+        found.phase_stderr[k], found.kept[k], found.aliased[k], double(found.order[k]);
+  }
+  return py::make_tuple(adopt_array(std::move(found.record), {Record::size(found.shape)}),
+                        std::move(table), found.t_mid);
 }
 
 }  // namespace
 
 void bind_signals(py::module_& module) {
-  bind_narx(module);
+  bind_polynomials(module);
   module.def("fit_lines", fit_lines);
   module.def("synthesize", [](const Values& t, const Values& frequencies, const Values& amplitudes,
                               const Values& phases) {

@@ -1,3 +1,5 @@
+#include "core/drivers/solver.hpp"
+
 #include <map>
 
 #include "bindings/hot.hpp"
@@ -7,41 +9,41 @@ namespace {
 
 class SharedSolver {
  public:
-  explicit SharedSolver(Solver solver) : solver_(std::move(solver)) {}
+  SharedSolver(const View& A, const Options& options, const View& weights)
+      : solver_(A, options, weights) {}
 
   py::object solve(py::handle y_, py::handle out) {
     const Array y(y_);
     if (!y.plain()) return {};
     const std::lock_guard turn(turns_);
-    Solver& solver = choose(y);
-    const Shape& shape = solver.shape();
-    const View values = y.matrix();
-    Output output(out, {outputs(y), shape.columns}, shape.complex);
+    const View values = columns(y);
+    const Shape shape = solver_.shape_for(values);
+    Destination destination(out, {outputs(y), shape.columns}, shape.complex);
     coef_.resize(size_t(values.cols * shape.unknowns()));
     pending_.resize(size_t(values.cols * shape.parts()));
     {
       const Unblock unblock(cost(values));
-      solver.solve(values, coef_.data(), pending_.data());
+      solver_.solve(values, coef_.data(), pending_.data());
     }
     publish(y, shape);
-    return output.fill(coef_.data());
+    return destination.fill(coef_.data(), shape.complex);
   }
 
   py::tuple records(py::handle y_) {
     const Array y(y_);
     const std::lock_guard turn(turns_);
-    Solver& solver = choose(y);
-    const Shape& shape = solver.shape();
-    const View values = y.matrix();
+    const View values = columns(y);
+    const Shape shape = solver_.shape_for(values);
     py::array result = new_array({outputs(y), Record::size(shape)});
     double* data = doubles(result);
     {
       const Unblock unblock(cost(values));
-      solver.fit(values, data);
+      solver_.fit(values, data);
     }
     pending_.clear();
-    for (Index k = 0; k < values.cols; ++k, data += Record::size(shape)) {
-      pending_.insert(pending_.end(), data, data + shape.parts());
+    for (Index k = 0; k < values.cols; ++k) {
+      const double* constant = Record(data, shape, k).intercept();
+      pending_.insert(pending_.end(), constant, constant + shape.parts());
     }
     publish(y, shape);
     return py::make_tuple(result, shape.complex);
@@ -64,13 +66,13 @@ class SharedSolver {
   };
 
   static Index outputs(const Array& y) { return y.ndim() == 2 ? y.extent(1) : -1; }
-  double cost(const View& y) const { return double(y.rows * y.cols * solver_.shape().width()) / 4; }
+  double cost(const View& y) const {
+    return double(y.rows * y.cols * solver_.shape_for(y).unknowns()) / 4;
+  }
 
-  Solver& choose(const Array& y) {
+  static View columns(const Array& y) {
     y.require("y", 1, 2, "(N,) or (N, m)");
-    if (!y.complex() || solver_.shape().complex) return solver_;
-    if (!complex_) complex_.emplace(solver_.as_complex());
-    return *complex_;
+    return y.matrix();
   }
 
   void publish(const Array& y, const Shape& shape) {
@@ -82,7 +84,6 @@ class SharedSolver {
 
   Turns turns_;
   Solver solver_;
-  std::optional<Solver> complex_;  // made for the first complex y of a real A
   std::vector<double> coef_, pending_;
   std::map<std::thread::id, Intercept> intercepts_;  // of each thread's latest estimate
   Intercept* latest_ = &intercepts_[{}];
@@ -96,11 +97,11 @@ Return the coefficients: (n,) for y of shape (N,), or (m, n) for (N, m).)"};
 std::unique_ptr<SharedSolver> make_solver(py::handle A_, py::handle weights_, py::handle rule,
                                           py::handle intercept, py::handle structure) {
   const Array A(A_), weights(weights_);
-  A.require("A", 2, 2, "(N, n); reshape a single column with A[:, None]");
-  const Options options = make_options(rule, intercept, py::float_(1.0), structure);
+  A.require("A", 2, 2, kMatrixShape);
+  const Options options = make_options({rule, intercept, {}, structure});
   const View weight = weights_view(weights, A.extent(0));
-  const Unblock unblock(fold_cost({A.extent(1)}, A.extent(0)));
-  return std::make_unique<SharedSolver>(Solver(A.matrix(), options, weight));
+  const Unblock unblock(absorb_cycles({A.extent(1)}, A.extent(0)));
+  return std::make_unique<SharedSolver>(A.matrix(), options, weight);
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include "core/drivers/stream.hpp"
+
 #include "bindings/hot.hpp"
 
 namespace sparselse::bindings {
@@ -22,15 +24,14 @@ struct Batch {
     y.require("y", 0, 1, "a number, or (m,), for one row");
     return y.matrix().transposed();
   }
-  View W() const { return weights_view(weights, block() ? a.extent(0) : 1); }
+  Problem rows() const { return {A(), Y(), weights_view(weights, block() ? a.extent(0) : 1)}; }
 };
 
 class SharedStream {
  public:
-  SharedStream(py::handle n, py::handle outputs, py::handle window, py::handle threads,
-               const Options& options)
+  SharedStream(py::handle n, py::handle outputs, py::handle window, const Options& options)
       : outputs_(optional_count(outputs, "n_outputs", -1)),
-        threads_(thread_limit(threads)),
+        threads_(options.threads),
         intercept_(options.intercept),
         stream_({optional_count(n, "n", 0), std::abs(outputs_)}, options,
                 optional_count(window, "window", 0)) {}
@@ -40,10 +41,11 @@ class SharedStream {
   py::object update(py::handle a, py::handle y, py::handle weights) {
     const Batch batch(a, y, weights);
     if (!prepared && !takes_as_it_is(batch)) return {};
-    const View A = batch.A(), Y = batch.Y(), W = batch.W();
+    const Problem rows = batch.rows();
     const std::lock_guard turn(turns_);
-    const double cycles = fold_cost(stream_.shape(), A.rows) * (stream_.window() ? 8 : 1);
-    work(batch.complex(), cycles, [&](Stream& stream) { stream.update(A, Y, W, threads_); });
+    const double cycles =
+        absorb_cycles(stream_.shape(), rows.A.rows) * (stream_.memory().window() ? 8 : 1);
+    work(cycles, [&](Stream& stream) { stream.update(rows, threads_); });
     return py::none();
   }
 
@@ -51,16 +53,17 @@ class SharedStream {
   py::object step(py::handle a, py::handle y, py::handle out, py::handle weight) {
     const Batch batch(a, y, weight);
     if (!prepared && !takes_as_it_is(batch)) return {};
-    const View A = batch.A(), Y = batch.Y(), W = batch.W();
-    if (A.rows != 1) refuse("step takes one row, not ", A.rows, "; use run or update for a block");
+    const Problem rows = batch.rows();
+    if (rows.A.rows != 1)
+      refuse("step takes one row, not ", rows.A.rows, "; use run or update for a block");
     const std::lock_guard turn(turns_);
-    const bool complex = stream_.shape().complex || batch.complex() || Array(out).complex();
-    Output output(out, {outputs_, stream_.shape().columns}, complex);
-    work(complex, if_long(estimate_cost()), [&](Stream& stream) {
-      stream.update(A, Y, W);
+    Destination destination(out, {outputs_, stream_.shape().columns},
+                            complex_for(batch) || Array(out).complex());
+    work(if_long(stream_.estimate_cycles()), [&](Stream& stream) {
+      stream.update(rows, 1);
       stream.coefficients();
     });
-    return output.fill(stream_.coefficients().data());
+    return destination.fill(stream_.coefficients(), stream_.shape().complex);
   }
 
   template <bool prepared>
@@ -69,35 +72,33 @@ class SharedStream {
     if (!prepared && !takes_as_it_is(batch)) return {};
     const View A = batch.A();
     const auto turn = reading();
-    std::optional<Stream> widened;
-    Stream& stream = batch.complex() && !stream_.shape().complex
-                         ? widened.emplace(stream_.as_complex())
-                         : stream_;
+    const bool complex = complex_for(batch);
     const Extents extents{batch.block() ? A.rows : -1, outputs_};
     if (extents.count == 0) {
       double y[2];
-      stream.predict(A, y);
-      return stream.shape().complex ? py::cast(std::complex(y[0], y[1])) : py::cast(y[0]);
+      stream_.predict(A, y);
+      return complex ? py::cast(std::complex(y[0], y[1])) : py::cast(y[0]);
     }
-    py::array y = new_array(extents, stream.shape().complex);
+    py::array y = new_array(extents, complex);
     double* values = doubles(y);
     const Unblock unblock(if_long(4.0 * double(y.size() * A.cols)));
-    stream.predict(A, values);
+    stream_.predict(A, values);
     return std::move(y);
   }
 
   py::tuple run(py::handle a, py::handle y, py::handle weights) {
     const Batch batch(a, y, weights);
     batch.a.require("A", 2, 2, "(N, n)");
-    const View A = batch.A(), Y = batch.Y(), W = batch.W();
+    const Problem rows = batch.rows();
+    const View& A = rows.A;
     const std::lock_guard turn(turns_);
-    const bool complex = stream_.shape().complex || batch.complex();
+    const bool complex = complex_for(batch);
     py::array coef = new_array({A.rows, outputs_, stream_.shape().columns}, complex),
               intercept = new_array({A.rows, outputs_}, complex),
               error = new_array({A.rows, outputs_}, complex);
     double* to[] = {doubles(coef), doubles(intercept), doubles(error)};
-    work(complex, double(A.rows) * estimate_cost(),
-         [&](Stream& stream) { stream.run(A, Y, W, to[0], to[1], to[2]); });
+    work(double(A.rows) * stream_.estimate_cycles(),
+         [&](Stream& stream) { stream.run(rows, to[0], to[1], to[2]); });
     return py::make_tuple(coef, intercept, error);
   }
 
@@ -107,11 +108,7 @@ class SharedStream {
     std::unique_lock second(std::max(this, &other, std::less<>())->turns_, std::defer_lock);
     if (this != &other) second.lock();
     const Shape& shape = other.stream_.shape();
-    work(shape.complex, fold_cost(shape, shape.columns), [&](Stream& stream) {
-      if (stream.shape().complex == shape.complex) return stream.merge(other.stream_);
-      Stream widened = other.stream_.as_complex();
-      stream.merge(widened);
-    });
+    work(absorb_cycles(shape, shape.columns), [&](Stream& stream) { stream.merge(other.stream_); });
   }
 
   py::tuple records() {
@@ -119,7 +116,7 @@ class SharedStream {
     py::array result = new_array({outputs_, Record::size(stream_.shape())});
     double* values = doubles(result);
     {
-      const Unblock unblock(if_long(estimate_cost()));
+      const Unblock unblock(if_long(stream_.estimate_cycles()));
       stream_.fit(values);
     }
     return py::make_tuple(result, stream_.shape().complex);
@@ -128,60 +125,49 @@ class SharedStream {
   py::array intercept() {
     const auto turn = reading();
     py::array result = new_array({outputs_}, stream_.shape().complex);
-    const Vector& values = stream_.intercept();
-    std::copy(values.begin(), values.end(), doubles(result));
+    std::copy_n(stream_.intercept(), stream_.shape().outputs * stream_.shape().parts(),
+                doubles(result));
     return result;
   }
 
   bool ready() { return reading(), stream_.ready(); }
   Index samples() { return reading(), stream_.samples(); }
-  Index time() { return reading(), stream_.time(); }
+  Index time() { return reading(), stream_.memory().time(); }
 
   void reset() {
     const std::lock_guard turn(turns_);
-    const Shape shape = stream_.shape();
-    if (shape.complex)
-      stream_ = Stream({shape.columns, shape.outputs}, stream_.options(), stream_.window());
     stream_.reset();
   }
 
   /// While `via_python`, Python prepares all rows: it awaits their names, or subtracts an origin.
   void configure(py::handle rule, py::handle structure, bool via_python) {
-    const Options options = make_options(rule, py::bool_(intercept_), py::float_(1.0), structure);
+    const Options options = make_options({rule, {}, {}, structure});
     const std::lock_guard turn(turns_);
-    stream_.configure(options);
+    stream_.configure(options.rule, options.structure);
     via_python_ = via_python;
   }
 
   py::dict state() {
     const auto turn = reading();
-    const History::State saved = stream_.state();
-    const Triangle::Counts& c = saved.settled.counts;
-    return py::dict("complex"_a = stream_.shape().complex,
-                    "triangle"_a = Matrix(saved.settled.table()),
-                    "counts"_a = Counts(c.samples, c.time, c.sum_f, c.sum_f2, c.sum_fv, c.folds),
-                    "rows"_a = saved.rows, "time"_a = saved.time, "fine_time"_a = saved.fine_time);
+    const Memory::State saved = stream_.memory().state();
+    const Counts& c = saved.counts;
+    return py::dict(
+        "complex"_a = saved.complex, "triangle"_a = saved.table,
+        "counts"_a = StoredCounts(c.samples, c.time, c.sum_f, c.sum_f2, c.sum_fv, c.updates),
+        "rows"_a = saved.rows, "time"_a = saved.time, "fine_time"_a = saved.fine_time);
   }
 
   void restore(bool complex, const Matrix& table, const py::tuple& counts, Matrix rows, Index time,
                Index fine_time) {
-    const Counts numbers = counts.cast<Counts>();
+    Counts c;
+    std::tie(c.samples, c.time, c.sum_f, c.sum_f2, c.sum_fv, c.updates) =
+        counts.cast<StoredCounts>();
     const std::lock_guard turn(turns_);
-    work(complex, 0, [&](Stream& stream) {
-      History::State saved{stream.state().settled, std::move(rows), time, fine_time};
-      auto own = saved.settled.table();
-      if (table.rows() != own.rows() || table.cols() != own.cols()) {
-        refuse("its triangle has the wrong size");
-      }
-      own = table;
-      Triangle::Counts& c = saved.settled.counts;
-      std::tie(c.samples, c.time, c.sum_f, c.sum_f2, c.sum_fv, c.folds) = numbers;
-      stream.restore(saved);
-    });
+    stream_.restore({complex, table, c, std::move(rows), time, fine_time});
   }
 
  private:
-  using Counts = std::tuple<Index, Index, double, double, double, double>;
+  using StoredCounts = std::tuple<Index, Index, double, double, double, double>;
 
   static Index optional_count(py::handle value, const char* name, Index absent) {
     if (value.is_none()) return absent;
@@ -194,16 +180,12 @@ class SharedStream {
     return batch.plain() && !via_python_ && !(intercept_ && batch.a.needs_origin());
   }
 
-  // Roughly the cycles of one estimate, with a search.
-  double estimate_cost() const {
-    const double n = double(stream_.shape().unknowns());
-    return n * n * n / 8 + double(stream_.shape().outputs) * (2000 + 60 * n * n);
-  }
+  bool complex_for(const Batch& batch) const { return stream_.shape().complex || batch.complex(); }
 
   // Those cycles if a user could notice them, and copying the stream is little beside them; else 0.
   double if_long(double cycles) const {
     const double width = double(stream_.shape().width());
-    return cycles > 2e8 + 20 * width * (width + double(stream_.window())) ? cycles : 0;
+    return cycles > 2e8 + 20 * width * (width + double(stream_.memory().window())) ? cycles : 0;
   }
 
   // A signal handler may read the stream while the call that it interrupted works on a draft.
@@ -212,16 +194,15 @@ class SharedStream {
     return std::unique_lock(turns_);
   }
 
-  // Runs a job that changes the stream. One that can be interrupted, or that turns the stream
-  // complex, works on a draft, which replaces the stream only if all goes well.
+  // Runs a job that changes the stream. One that can be interrupted works on a draft,
+  // which replaces the stream only if all goes well.
   template <class F>
-  void work(bool complex, double cycles, F job) {
-    const bool widens = complex && !stream_.shape().complex;
-    if (!widens && if_long(cycles) == 0) {
+  void work(double cycles, F job) {
+    if (if_long(cycles) == 0) {
       const Unblock unblock(cycles, false);
       return job(stream_);
     }
-    Stream draft = widens ? stream_.as_complex() : Stream(stream_);
+    Stream draft = stream_;
     drafting_ = true;
     try {
       const Unblock unblock(cycles);
@@ -268,9 +249,8 @@ void bind_stream(py::module_& module) {
   py::class_<SharedStream> type(module, "Stream", py::module_local());
   type.def(py::init([](py::handle n, py::handle outputs, py::handle window, py::handle threads,
                        py::handle intercept, py::handle forgetting, py::handle missing) {
-        Options options = make_options(py::none(), intercept, forgetting, py::none());
-        options.drop_missing = drops_missing(missing);
-        return std::make_unique<SharedStream>(n, outputs, window, threads, options);
+        return std::make_unique<SharedStream>(
+            n, outputs, window, make_options({{}, intercept, forgetting, {}, missing, threads}));
       }))
       .def("_update", method(&SharedStream::update<true>))
       .def("_step", method(&SharedStream::step<true>))

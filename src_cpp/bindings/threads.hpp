@@ -8,9 +8,11 @@
 #include <optional>
 #include <thread>
 
-#include "sparselse/parallel.hpp"
+#include "core/base/tasks.hpp"
 
 namespace sparselse::bindings {
+
+using namespace core;
 
 /// Call once, when the module loads.
 void prepare_threads();

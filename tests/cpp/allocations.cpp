@@ -30,43 +30,41 @@ template <class F>
 }
 
 static void the_counter_fires() {
-  static Vector by_eigen;
+  static Eigen::VectorXd by_eigen;
   static Indices by_new;
   CHECK(allocations_in([] { by_eigen.resize(100); }) == 1);
   CHECK(allocations_in([] { by_new.resize(100); }) == 1);
-  CHECK(allocations_in([] { Triangle({3}, false, 1).clear(); }) > 0);
+  CHECK(allocations_in([] { Stream({3}).reset(); }) > 0);
 }
 
 static void loops_allocate_nothing(Options options, Index window, bool aliased) {
   constexpr Index rows = 600, n = 12;
-  Matrix A = gaussian(rows, n, 0.99), Y = 0.3 * gaussian(rows, 40);
+  Table A = gaussian(rows, n, 0.99), Y = 0.3 * gaussian(rows, 40);
   if (aliased) A.col(7) = A.col(2);
   for (Index k = 0; k < Y.cols(); ++k) Y.col(k) += A.col(k % n) - A.col((5 * k + 1) % n);
-  Vector y(rows), records(Y.cols() * Record::size({n}));
+  Eigen::VectorXd y(rows);
   for (Index i = 0; i < rows; ++i) y[i] = Y(i, i / 100);
-  Matrix coef(Y.cols(), n);
-  Vector intercept(Y.cols());
-  const Record record(records.data(), {n});
 
   Solver solver(A, options);
   Stream stream({n}, options, window);
-  Fitter fitter({n}, options);
+  Fit reused = fit(A, y, options);
+  Table prediction(1, 1);
   long searches = 0, changes = 0;
   CHECK(allocations_in([&] {
-          solver.solve(Y, coef.data(), intercept.data());
-          for (Index k = 0; k < Y.cols(); ++k)
-            solver.solve(Y.col(k), coef.data(), intercept.data());
+          for (Index k = 0; k < Y.cols(); ++k) solver.solve(Y.col(k));
+          solver.fit(y, reused);
           for (Index i = 0, kept = 0; i < rows; ++i) {
             const Index now = (stream.step(A.row(i), y[i], i % 2 + 1.0).array() != 0).count();
             changes += now != std::exchange(kept, now);
             if (!stream.ready()) continue;
-            stream.fit(records.data());
-            searches += record[Record::refined] != 0;
+            stream.predict(A.row(i), prediction);
+            stream.fit(reused);
+            searches += reused.refined;
           }
           stream.update(A.topRows(3), y.head(3));
           stream.update(A, y);
           stream.reset();
-          fitter.fit(Data(A, y), records.data());  // a thread would allocate, too
+          fit(A, y, reused, options);  // a thread would allocate, too
         }) == 0);
   CHECK(changes > 0);
   CHECK(options.rule || searches > 0);

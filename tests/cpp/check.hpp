@@ -15,11 +15,13 @@
     }                                                                      \
   } while (false)
 
+using Table = sparselse::MatrixOf<double>;
+
 /// Gaussian rows with correlation rho^|i-j|.
-inline sparselse::Matrix gaussian(sparselse::Index rows, sparselse::Index n, double rho = 0) {
+inline Table gaussian(sparselse::Index rows, sparselse::Index n, double rho = 0) {
   static std::mt19937 engine(1);
   std::normal_distribution<double> normal;
-  sparselse::Matrix A(rows, n);
+  Table A(rows, n);
   for (sparselse::Index i = 0; i < rows; ++i) {
     for (sparselse::Index j = 0; j < n; ++j) {
       A(i, j) = j ? rho * A(i, j - 1) + std::sqrt(1 - rho * rho) * normal(engine) : normal(engine);

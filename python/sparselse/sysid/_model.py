@@ -58,12 +58,7 @@ class Model(Saved):
         self._factors = [candidates.terms[j] for j in kept]
         self._inputs = len(candidates.lags) - 1
         self._column = column  # whether y came as (N, 1)
-        self._kept = _core.Monomials(self._factors, len(candidates.lags), self.max_lag)
-
-    def _compiled(self, signals: Array) -> _core.Monomials:
-        if len(signals) - 1 != self._inputs:
-            raise ValueError(f"u has {len(signals) - 1} inputs, but the model has {self._inputs}")
-        return self._kept
+        self._kept = _core.Polynomial(self._factors, len(candidates.lags), self.max_lag)
 
     def _output(self, y: Any, argument: str) -> Array:
         name = self._candidates.signal_names[:1]
@@ -95,7 +90,7 @@ class Model(Saved):
         for own_u, own_y in _signals.recordings(u, y):
             measured = self._output(own_y, "y")
             signals = _signals.stacked(own_u, measured, self._input_names)
-            predicted = self._compiled(signals).predict(signals, self.coef, self.intercept)
+            predicted = self._kept.predict(signals, self.coef, self.intercept)
             results.append(predicted[:, None] if measured.ndim == 2 else predicted)
         return results if _signals.several(y) else results[0]
 
@@ -126,9 +121,7 @@ class Model(Saved):
         self._check_start(start, len(given))
         signals = np.zeros((1 + given.shape[1], rest + len(given)), float)
         signals[0, rest : rest + len(start)], signals[1:, rest:] = start, given.T
-        end = self._compiled(signals).simulate(
-            signals, rest + len(start), self.coef, self.intercept
-        )
+        end = self._kept.simulate(signals, rest + len(start), self.coef, self.intercept)
         if end < signals.shape[1]:
             raise DivergenceError(
                 f"the simulation diverged at sample {end - rest}: the model is unstable for this "

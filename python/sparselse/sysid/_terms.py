@@ -1,11 +1,9 @@
 """The candidate terms of a model: products of lagged signals."""
 
-import math
 import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import combinations_with_replacement
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,7 +17,6 @@ InputLags: TypeAlias = Lags | Sequence[Lags]
 Term: TypeAlias = tuple[tuple[int, int], ...]
 
 _MAX_LAG = 10**6
-_MAX_DEGREE = 100
 
 
 def _lag_list(lags: Any, first: int, argument: str) -> Sequence[int]:
@@ -46,16 +43,11 @@ class Candidates:
         self, lags: tuple[tuple[int, ...], ...], degree: int, signal_names: tuple[str, ...]
     ) -> None:
         self.lags, self.degree, self.signal_names = lags, degree, signal_names
-        variables = [(signal, lag) for signal, own in enumerate(lags) for lag in own]
-        self.terms: list[Term] = [
-            term
-            for order in range(1, degree + 1)
-            for term in combinations_with_replacement(variables, order)
-        ]
-        self.memory = max(lag for _, lag in variables)
+        self.terms: list[Term] = list(map(tuple, _core.candidate_terms(lags, degree)))
+        self.memory = max(max(own, default=0) for own in lags)
         self.names = tuple(map(self._name, self.terms))
         self.tiers = np.array([len(term) > 1 for term in self.terms], int)
-        self.compiled = _core.Monomials(self.terms, len(lags), self.memory)
+        self.compiled = _core.Polynomial(self.terms, len(lags), self.memory)
 
     def save(self) -> dict[str, Any]:
         return {"lags": self.lags, "degree": self.degree, "signal_names": self.signal_names}
@@ -81,8 +73,6 @@ def candidates(ylags: Lags, ulags: Any, degree: int, names: tuple[str, ...]) -> 
     inputs = len(names) - 1
     if not isinstance(degree, int | np.integer):
         raise TypeError(f"degree must be an integer, not {degree!r}")
-    if degree < 1:
-        raise ValueError(f"degree is {degree}; it must be 1 or more")
     if np.iterable(ulags):
         ulags = list(ulags)
     if inputs and ulags is None:
@@ -91,18 +81,8 @@ def candidates(ylags: Lags, ulags: Any, degree: int, names: tuple[str, ...]) -> 
     if inputs and len(each) != inputs:
         raise ValueError(f"ulags has {len(each)} lists of lags, but there are {inputs} inputs")
     lags = [_lag_list(ylags, 1, "ylags"), *(_lag_list(own, 0, "ulags") for own in each[:inputs])]
-    variables = sum(map(len, lags))
-    if not variables:
-        raise ValueError("ylags and ulags are both empty; a model needs at least one lag")
-    most = _core.MAX_COLUMNS
-    if max(variables, degree) > most or math.comb(variables + degree, degree) - 1 > most:
-        raise ValueError(
-            f"degree {degree} over {variables} lagged signals is past the limit of {most} "
-            "candidate terms; lower the degree or use fewer lags"
-        )
-    if degree > _MAX_DEGREE:
-        raise ValueError(f"degree is {degree}, past the limit of {_MAX_DEGREE}")
-    return _cached(tuple(map(tuple, lags)), int(degree), names)
+    most = _core.MAX_COLUMNS + 1  # the core refuses this many, so there is no need to list more
+    return _cached(tuple(tuple(own[:most]) for own in lags), min(int(degree), 2**62), names)
 
 
 def restored(lags: Any, degree: int, signal_names: tuple[str, ...]) -> Candidates:

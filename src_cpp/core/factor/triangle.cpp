@@ -1,0 +1,140 @@
+#include "core/factor/triangle.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace sparselse::core {
+
+void Triangle::clear() {
+  preparation_.clear();
+  factor_.table.setZero();
+}
+
+void Triangle::absorb(const Rows& source, Index first, Index last, Scratch& scratch, Index epoch) {
+  if (first >= last) return;
+  set_precision(std::max(counts().precision, source.precision));
+  Block& block = scratch.block;
+  Index size = block.capacity();
+  if (last - first > size) {  // blocks of even size, so that the last is not a sliver
+    const Index blocks = (last - first + size - 1) / size;
+    size = std::min(size, ((last - first + blocks - 1) / blocks + 7) & -8);
+  }
+  for (; first < last; first += size) {
+    const Index count = std::min(size, last - first), next = first + count;
+    source.load(first, count, block);
+    if (!intercept()) block.exclude_silence();
+    const Index rows = preparation_.prepare_block(scratch, epoch + first, factor_);
+    if (rows <= 0) source.validate(first, count, block);
+    if (rows < 0) refuse("the data or weights are too large to add up; rescale them");
+    block.upcoming.runs.clear();
+    if (next < last) {
+      checkpoint(double(count * factor_.width));
+      source.locate(next, std::min(size, last - next), block);
+    } else if (source.successor) {
+      source.successor->locate(0, std::min(size, source.successor->count), block);
+    }
+    if (rows > 0) builder_->absorb(factor_, block, rows, rows);
+  }
+}
+
+void Triangle::absorb_row(const double* values, double weight, Index time, double* scratch) {
+  const Index raw = shape().width(), n = factor_.n, width = factor_.width;
+  const auto zero = [](double value) { return value == 0; };
+  if (weight == 0 || (!intercept() && std::all_of(values, values + raw, zero))) return;
+  preparation_.prepare_row(values, weight, time, scratch, factor_);
+  for (Index part = 0; part < shape().parts(); ++part) {
+    double* x = scratch + part * padded(raw);
+    for (Index j = 0; j < width; ++j) preparation_.scale_values(j, x + j, 1, x[j] * x[j], factor_);
+    kernels::absorb_row(factor_.row(0), factor_.table.cols(), n, width, x);
+    for (Index j = n; j < width; ++j) factor_.row(n)[j] += x[j] * x[j];
+  }
+}
+
+// The other's data is equivalent to these rows, in this order: one with its residual norms, one
+// (two if complex) with the scatter between the means, and those of its [R Z].
+void Triangle::merge(const Triangle& other, Scratch& scratch, Index delay) {
+  if (other.counts().samples == 0) return;
+  if (counts().samples == 0 && delay == 0) return void(*this = other);
+  Block& block = scratch.block;
+  const Index n = factor_.n, lead = 1 + shape().parts(), room = block.capacity() * shape().parts();
+  block.upcoming.runs.clear();
+  double root = 1;
+  for (Index first = -lead; first < n; first += room) {
+    const Index count = std::min(room, n - first), rows = padded(count);
+    for (Index j = 0; j < shape().width(); ++j) std::fill_n(block.column(j), rows, 0.0);
+    if (first < 0)
+      root = preparation_.prepare_merge(other.preparation_, delay, block.column(0) + 1,
+                                        block.stride(), factor_);
+    for (Index j = 0; j < factor_.width; ++j) {
+      double* x = block.column(j);
+      const double unit = root / other.preparation_.scale()[j];
+      if (first < 0 && j >= n) x[0] = unit * std::sqrt(other.factor_.row(n)[j]);
+      for (Index i = std::max<Index>(first, 0), end = std::min(first + count, j + 1); i < end;
+           ++i) {
+        x[i - first] = unit * other.factor_.row(i)[j];
+      }
+      preparation_.scale_values(j, x, rows, kernels::squared_norm(x, rows), factor_);
+    }
+    builder_->absorb(factor_, block, rows, -first);
+  }
+}
+
+Output Triangle::output(Index k) const {
+  const Index n = factor_.n, parts = shape().parts(), at = n + k * parts, last = at + parts - 1;
+  const double *high = preparation_.mean_high(), *low = preparation_.mean_low();
+  return {factor_.row(0) + n + k,
+          factor_.table.cols(),
+          factor_.row(n)[n + k],
+          preparation_.energy()[n + k],
+          preparation_.scale()[n + k],
+          {{high[at], low[at]}, {high[last], low[last]}},
+          counts()};
+}
+
+Triangle Triangle::as_complex() const {
+  const Index n = factor_.n, m = shape().outputs;
+  Factor wide(2 * n, m);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = i; j < n; ++j)
+      wide.row(2 * i)[2 * j] = wide.row(2 * i + 1)[2 * j + 1] = factor_.row(i)[j];
+  }
+  for (Index i = 0; i <= n; ++i) std::copy_n(factor_.row(i) + n, m, wide.row(2 * i) + 2 * n);
+  return {preparation_.as_complex(), std::move(wide), *builder_};
+}
+
+Matrix Triangle::table() const {
+  Matrix table = Matrix::Zero(factor_.n + 5, shape().width());
+  table.topLeftCorner(factor_.n + 1, factor_.width) = factor_.table.leftCols(factor_.width);
+  table.bottomRows(4) = preparation_.table();
+  return table;
+}
+
+Triangle Triangle::restored(const Matrix& table, const Counts& counts, Index rows) const {
+  const Index n = factor_.n;
+  if (table.rows() != n + 5 || table.cols() != shape().width())
+    refuse("its triangle has the wrong size");
+  const double forgetting = preparation_.forgetting(), samples = double(counts.samples),
+               slack = 1 + 1e-6;
+  Triangle result({shape(), intercept(), forgetting, table.bottomRows(4), counts}, factor_);
+  result.factor_.table.leftCols(factor_.width) = table.topLeftCorner(n + 1, factor_.width);
+
+  const auto within = [](double value, double most) { return value >= 0 && value <= most; };
+  bool possible =
+      table.allFinite() && within(samples, double(rows)) &&
+      within(double(counts.time), double(rows)) && within(counts.sum_f, samples * slack) &&
+      within(counts.sum_f2, counts.sum_f * slack) && within(counts.updates, 2 * samples) &&
+      std::isfinite(counts.sum_fv) && (samples > 0 ? counts.sum_fv > 0 : counts.sum_fv == 0) &&
+      counts.sum_f2 * slack >= (forgetting < 1 ? std::min(samples, 1.0) : samples);
+  for (Index j = 0; possible && j < factor_.width; ++j) {
+    const double rss = table(n, j), energy = result.preparation_.energy()[j];
+    const double squares = table.col(j).head(std::min(j + 1, n)).squaredNorm() + rss;
+    int exponent;
+    possible = std::frexp(result.preparation_.scale()[j], &exponent) == 0.5 && rss >= 0 &&
+               (j >= n || table(j, j) >= 0) && within(energy, 0x1p202) &&
+               std::abs(squares - energy) <= 1e-6 * energy + Preparation::kSpentEnergy;
+  }
+  if (!possible) refuse("no rows could give its triangle and counts");
+  return result;
+}
+
+}  // namespace sparselse::core

@@ -1,0 +1,68 @@
+// The QR factor of [A y]: all that an estimate needs to know of the rows.
+#pragma once
+
+#include "core/factor/preparation.hpp"
+#include "core/rows/rows.hpp"
+
+namespace sparselse::core {
+
+/// What a triangle holds of one output, in the prepared, real form.
+struct Output {
+  const double* z;  ///< its column of Z
+  Index stride;
+  double rss, energy, scale;
+  Mean mean[2];  ///< of its real and imaginary parts
+  Counts counts;
+};
+
+/// A Preparation and the Factor of the rows that it has prepared. Both can be read, but change only
+/// together, by adding rows. Only the constructors allocate. After an exception the contents are
+/// undefined.
+class Triangle {
+ public:
+  Triangle(const Shape& shape, bool intercept, double forgetting,
+           const Builder& builder = householder_builder())
+      : Triangle({shape, intercept, forgetting}, {shape.unknowns(), shape.outputs}, builder) {}
+  Triangle(Preparation preparation, Factor factor, const Builder& builder = householder_builder())
+      : preparation_(std::move(preparation)), factor_(std::move(factor)), builder_(&builder) {}
+
+  void clear();
+
+  /// Absorbs rows [first, last) of `source`. Row i has the time `epoch + i`, which may be earlier
+  /// than those already absorbed. Throws BadEntry.
+  void absorb(const Rows& source, Index first, Index last, Scratch& scratch, Index epoch = 0);
+  /// Absorbs one validated row of `shape().width()` values, later than all others. It is faster
+  /// than a block of one, but its errors add up, so it is for short runs. `scratch` holds
+  /// 2 * padded(width) doubles.
+  void absorb_row(const double* values, double weight, Index time, double* scratch);
+  /// Absorbs the rows of `other`, their times moved by `delay`.
+  void merge(const Triangle& other, Scratch& scratch, Index delay = 0);
+
+  // As in Preparation.
+  void shift_columns(const double* shift) { preparation_.shift_columns(shift); }
+  void set_precision(double precision) { preparation_.set_precision(precision); }
+  /// The triangle of the same rows, read as complex numbers.
+  Triangle as_complex() const;
+
+  const Preparation& preparation() const { return preparation_; }
+  const Factor& factor() const { return factor_; }
+  const Builder& builder() const { return *builder_; }
+  const Shape& shape() const { return preparation_.shape(); }
+  const Counts& counts() const { return preparation_.counts(); }
+  bool intercept() const { return preparation_.intercept(); }
+  Output output(Index k) const;
+  /// Whether there are enough samples for an estimate.
+  bool ready() const { return counts().effective() >= double(shape().columns + intercept() + 1); }
+
+  /// For storing: the factor's table above the preparation's, both shape().width() wide.
+  Matrix table() const;
+  /// A triangle like this one with stored contents. Refuses any that `rows` rows could not give.
+  Triangle restored(const Matrix& table, const Counts& counts, Index rows) const;
+
+ private:
+  Preparation preparation_;
+  Factor factor_;
+  const Builder* builder_;
+};
+
+}  // namespace sparselse::core

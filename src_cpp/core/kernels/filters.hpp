@@ -1,0 +1,67 @@
+// Correlations and filters along a padded column.
+#pragma once
+
+#include <algorithm>
+
+#include "core/kernels/vectors.hpp"
+
+namespace sparselse::kernels {
+
+/// sums[lag] += factor * (the sum of a[t] b[t - lag])
+inline void correlate(const double* a, const double* b, Index extent, Complex factor,
+                      std::vector<Complex>& sums) {
+  using namespace simd;
+  // Lags a whole vector apart read the same vectors of b one step later, so these are carried.
+  const Index lags = Index(sums.size());
+  for (Index shift = 0; shift < std::min(kLanes, lags); ++shift) {
+    in_groups<6>(0, padded(lags - shift) / kLanes, [&](Index first, auto size) SPARSELSE_INLINE {
+      const Index least = shift + first * kLanes;
+      Vec partial[size] = {}, past[size];
+      unroll<size - 1>([&](auto k)
+                           SPARSELSE_INLINE { past[k] = load(b - least - (k + 1) * kLanes); });
+      for (Index i = 0; i < extent; i += kLanes) {
+        constexpr int last = decltype(size)::value - 1;
+        unroll<last>([&](auto k) SPARSELSE_INLINE { past[last - k] = past[last - k - 1]; });
+        past[0] = load(b - least + i);
+        const Vec now = load(a + i);
+        unroll<last + 1>([&](auto k) SPARSELSE_INLINE { partial[k] += now * past[k]; });
+      }
+      unroll<size>([&](auto k) SPARSELSE_INLINE {
+        sums[least + k * kLanes] += factor * simd::sum(partial[k]);
+      });
+    });
+  }
+}
+
+/// x[i] = x[i + order] - phi[0] x[i + order - 1] - ..., in place, with the real parts of phi.
+inline void filter(const Complex* phi, Index order, double* x, Index extent) {
+  using namespace simd;
+  in_groups<4>(0, extent / kLanes, [&](Index at, auto vectors) SPARSELSE_INLINE {
+    double* strip = x + at * kLanes;
+    Vec a[vectors];
+    unroll<vectors>([&](auto s) SPARSELSE_INLINE { a[s] = load(strip + s * kLanes + order); });
+    for (Index k = 0; k < order; ++k) {
+      unroll<vectors>([&](auto s) SPARSELSE_INLINE {
+        a[s] -= phi[k].real() * load(strip + s * kLanes + order - 1 - k);
+      });
+    }
+    unroll<vectors>([&](auto s) SPARSELSE_INLINE { store(strip + s * kLanes, a[s]); });
+  });
+}
+
+/// The same for a complex column.
+inline void filter(const Complex* phi, Index order, double* re, double* im, Index extent) {
+  using namespace simd;
+  for (Index i = 0; i < extent; i += kLanes) {
+    Vec a = load(re + i + order), b = load(im + i + order);
+    for (Index k = 0; k < order; ++k) {
+      const Vec c = load(re + i + order - 1 - k), d = load(im + i + order - 1 - k);
+      a -= phi[k].real() * c - phi[k].imag() * d;
+      b -= phi[k].real() * d + phi[k].imag() * c;
+    }
+    store(re + i, a);
+    store(im + i, b);
+  }
+}
+
+}  // namespace sparselse::kernels

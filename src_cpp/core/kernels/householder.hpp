@@ -1,0 +1,29 @@
+// The Q-less QR updates: rows go into an upper-trapezoidal [R Z], which keeps R's diagonal >= 0.
+#pragma once
+
+#include "sparselse/types.hpp"
+
+namespace sparselse::kernels {
+
+/// Memory that will be needed next: runs of `bytes` each.
+struct Upcoming {
+  std::vector<const char*> runs;
+  Index bytes = 0;
+};
+
+/// Column-major values with a padded number of rows. Column j is zero below row `lead + j`.
+struct Columns {
+  double* data;
+  Index stride, rows, lead;
+};
+
+/// Absorbs `width` columns into the n rows of `R`, by Householder reflections that each touch one
+/// row of R and the block. Afterwards columns n and up of the block hold the residuals.
+void absorb_block(double* R, Index stride, Index n, Index width, const Columns& block,
+                  const Upcoming& upcoming);
+
+/// The same for one padded row `x`, by Givens rotations. They leave rounding errors, not zeros,
+/// below the diagonal.
+void absorb_row(double* R, Index stride, Index n, Index width, double* x);
+
+}  // namespace sparselse::kernels

@@ -1,0 +1,104 @@
+// Sweeps over the small row-major matrices of a subset. Their rows are `width` long, padded.
+#pragma once
+
+#include "core/base/interrupt.hpp"
+#include "core/kernels/vectors.hpp"
+
+namespace sparselse::kernels {
+
+/// L = the transposed inverse of the n x n upper triangle R, and the squared norms of its columns.
+/// `inverse` holds the reciprocals of R's diagonal.
+inline void invert_triangle(const double* R, const double* inverse, Index n, Index width, double* L,
+                            double* norms) {
+  using namespace simd;
+  // Row j of L is (e_j - sum_i R_ij L_i) / R_jj. Four rows of one strip of lanes go together.
+  for (Index strip = 0; strip < n; strip += kLanes) {
+    core::checkpoint_square(n);
+    for (Index j = 0; j < strip; ++j) store(L + j * width + strip, Vec{});
+    const Vec numbers = lane_numbers() + double(strip);
+    Vec squares{};
+    in_groups<4>(strip, n, [&](Index j, auto count) SPARSELSE_INLINE {
+      Vec x[count];
+      unroll<count>([&](auto q)
+                        SPARSELSE_INLINE { x[q] = numbers == double(j + q) ? splat(1) : Vec{}; });
+      for (Index i = strip; i < j; ++i) {
+        const Vec above = load(L + i * width + strip);
+        unroll<count>([&](auto q) SPARSELSE_INLINE { x[q] -= R[i * width + j + q] * above; });
+      }
+      unroll<count>([&](auto q) SPARSELSE_INLINE {
+        unroll<q>([&](auto p) SPARSELSE_INLINE { x[q] -= R[(j + p) * width + j + q] * x[p]; });
+        x[q] *= inverse[j + q];
+        squares += x[q] * x[q];
+        store(L + (j + q) * width + strip, x[q]);
+      });
+    });
+    store(norms + strip, squares);
+  }
+}
+
+/// Row k of L = (e_column - sum over i < k of W(i, column) L_i) * inverse.
+inline void extend_inverse(const double* W, Index k, Index column, double inverse, Index width,
+                           double* L) {
+  using namespace simd;
+  in_groups<4>(0, width / kLanes, [&](Index first, auto count) SPARSELSE_INLINE {
+    const Index at = first * kLanes;
+    Vec x[count];
+    unroll<count>([&](auto s) SPARSELSE_INLINE {
+      x[s] = lane_numbers() == double(column - at - s * kLanes) ? splat(1) : Vec{};
+    });
+    for (Index i = 0; i < k; ++i) {
+      unroll<count>([&](auto s) SPARSELSE_INLINE {
+        x[s] -= W[i * width + column] * load(L + i * width + at + s * kLanes);
+      });
+    }
+    unroll<count>([&](auto s)
+                      SPARSELSE_INLINE { store(L + k * width + at + s * kLanes, x[s] * inverse); });
+  });
+}
+
+/// W -= gamma v v' W, on rows [first, last).
+inline void reflect_rows(const double* v, double gamma, Index first, Index last, Index width,
+                         double* W) {
+  using namespace simd;
+  in_groups<4>(0, width / kLanes, [&](Index number, auto count) SPARSELSE_INLINE {
+    double* strip = W + number * kLanes;
+    Vec d[count] = {};
+    for (Index i = last - 1; i >= first; --i) {
+      unroll<count>([&](auto s)
+                        SPARSELSE_INLINE { d[s] += v[i] * load(strip + i * width + s * kLanes); });
+    }
+    unroll<count>([&](auto s) SPARSELSE_INLINE { d[s] *= gamma; });
+    for (Index i = first; i < last; ++i) {
+      const double factor = v[i];
+      unroll<count>([&](auto s) SPARSELSE_INLINE {
+        double* at = strip + i * width + s * kLanes;
+        store(at, load(at) - factor * d[s]);
+      });
+    }
+  });
+}
+
+/// For each column m of rows [first, last): gains = (m . z)^2 / (m . m), and norms = m . m unless
+/// they are null. Unless `ends` is null it ascends, and row i is zero after column ends[i].
+inline void project_columns(const double* rows, const double* z, Index first, Index last,
+                            Index width, const Index* ends, double* gains, double* norms) {
+  using namespace simd;
+  in_groups<4>(0, width / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
+    const Index at = strip * kLanes;
+    Vec product[count] = {}, square[count] = {};
+    while (ends && first < last && ends[first] < at) ++first;
+    for (Index i = first; i < last; ++i) {
+      unroll<count>([&](auto s) SPARSELSE_INLINE {
+        const Vec x = load(rows + i * width + at + s * kLanes);
+        product[s] += x * z[i];
+        square[s] += x * x;
+      });
+    }
+    unroll<count>([&](auto s) SPARSELSE_INLINE {
+      store(gains + at + s * kLanes, product[s] * product[s] / (square[s] + 1e-300));
+      if (norms) store(norms + at + s * kLanes, square[s]);
+    });
+  });
+}
+
+}  // namespace sparselse::kernels

@@ -1,0 +1,196 @@
+// The boundary of the compiled library. It is not for callers: the other headers wrap it.
+//
+// No Eigen object crosses it. Their alignment and allocator depend on the compiler's flags, so
+// they are made only by inline code, which is compiled with the caller's.
+#pragma once
+
+#include "sparselse/fields.hpp"
+#include "sparselse/options.hpp"
+
+namespace sparselse {
+
+/// A signal's value `lag` samples ago. Signal 0 is the output and the others are the inputs.
+struct Lagged {
+  Index signal, lag;
+};
+/// A product of lagged signals.
+using Term = std::vector<Lagged>;
+
+namespace detail {
+
+enum class Kind { Number, Real, Count, Flag, Numbers, Reals, Errors, Flags };
+
+/// One output's fields, in `size(shape)` doubles that someone else owns. A Number takes two, and a
+/// plural one for each column of the real form; flags are 0 or 1.
+class Record {
+ public:
+#define SPARSELSE_NAME(kind, name, initial, meaning) name,
+#define SPARSELSE_KIND(kind, name, initial, meaning) Kind::kind,
+  enum class Field { SPARSELSE_FIELDS(SPARSELSE_NAME) end };
+  static constexpr Kind kKinds[] = {SPARSELSE_FIELDS(SPARSELSE_KIND)};
+#undef SPARSELSE_NAME
+#undef SPARSELSE_KIND
+
+  /// A field starts after so many single doubles and so many plurals.
+  struct Place {
+    Index singles = 0, plurals = 0;
+  };
+  static constexpr Place place(Field field) {
+    Place at;
+    for (int i = 0; i < int(field); ++i) {
+      at.plurals += kKinds[i] >= Kind::Numbers;
+      at.singles += (kKinds[i] < Kind::Numbers) + (kKinds[i] == Kind::Number);
+    }
+    return at;
+  }
+  static Index size(const Shape& shape) {
+    constexpr Place end = place(Field::end);
+    return end.singles + end.plurals * shape.unknowns();
+  }
+
+  /// Number `output` of consecutive records.
+  Record(double* records, const Shape& shape, Index output = 0)
+      : data_(records + output * size(shape)), unknowns_(shape.unknowns()) {}
+
+  double* data() const { return data_; }
+
+ private:
+  template <Field field>
+  decltype(auto) at() const {
+    constexpr Place start = place(field);
+    double* values = data_ + start.singles + start.plurals * unknowns_;
+    if constexpr (kKinds[int(field)] == Kind::Number || kKinds[int(field)] >= Kind::Numbers) {
+      return values;
+    } else {
+      return *values;
+    }
+  }
+
+ public:
+  // Each field by name: a double& for a single real value, and otherwise a double*.
+#define SPARSELSE_ACCESSOR(kind, name, initial, meaning) \
+  decltype(auto) name() const { return at<Field::name>(); }
+  SPARSELSE_FIELDS(SPARSELSE_ACCESSOR)
+#undef SPARSELSE_ACCESSOR
+
+ private:
+  double* data_;
+  Index unknowns_;
+};
+
+/// A, y and weights (N x 1, or without data).
+struct Problem {
+  View A, y, weights;
+};
+
+/// Returns `shape`, or refuses one that is empty or past the limits.
+const Shape& checked(const Shape& shape);
+/// Refuses parts that disagree, too.
+Shape shape_of(const Problem& problem);
+
+/// Writes a Record for each output.
+void fit(const Problem& problem, const Options& options, double* records);
+
+/// Problems of one shape and size, each that many bytes on from the one before.
+struct Stack {
+  Problem first;
+  Index count, A_step, y_step, weights_step;
+};
+void fit_stack(const Stack& stack, const Options& options, double* records);
+
+/// The members of BasicPath in the real form, row by row.
+struct FlatPath {
+  std::vector<double> thresholds, rss, coef_lp, coef, intercept, aliased;
+};
+FlatPath trace_path(const Problem& problem, const Options& options, bool standardize);
+
+/// Fold k is the rows order[bounds[k]], ..., order[bounds[k + 1] - 1]. A null order is 0, 1, ...
+struct Folds {
+  Indices bounds;
+  const Index* order = nullptr;
+};
+Folds contiguous_folds(Index rows, Index count);
+/// Writes the errors, rule by fold, and the winner's records. Returns the winner's number.
+Index cross_validate(const Problem& problem, const Folds& folds,
+                     const std::vector<std::shared_ptr<const Rule>>& rules, const Options& options,
+                     double* errors, double* records);
+
+// In these two, coefficients are unknowns() doubles for each output, and intercepts parts().
+
+class SolverCore {
+ public:
+  static std::unique_ptr<SolverCore> make(const View& A, const Options& options,
+                                          const View& weights);
+  virtual ~SolverCore() = default;
+
+  /// The shape of the results for that y: complex if A or y is.
+  virtual Shape shape_for(const View& y) const = 0;
+  /// Throws BadEntry before it writes the bad column's result.
+  virtual void solve(const View& y, double* coef, double* intercept) = 0;
+  virtual void fit(const View& y, double* records) = 0;
+};
+
+class StreamCore {
+ public:
+  static std::unique_ptr<StreamCore> make(const Shape& shape, const Options& options, Index window);
+  virtual ~StreamCore() = default;
+  virtual std::unique_ptr<StreamCore> copy() const = 0;
+
+  virtual const Shape& shape() const = 0;
+  virtual void update(const Problem& rows, int threads) = 0;
+  /// Writes each step's coefficients and intercepts, and the error of the prediction before it.
+  virtual void run(const Problem& rows, double* coef, double* intercept, double* error) = 0;
+  virtual void merge(StreamCore& other) = 0;
+  virtual void reset() = 0;
+  virtual bool ready() = 0;
+  virtual Index samples() = 0;
+  virtual const double* coefficients() = 0;
+  virtual const double* intercept() = 0;
+  virtual void predict(const View& A, double* y) = 0;
+  virtual void fit(double* records) = 0;
+};
+
+/// All products of up to `degree` signals at their `lags`, lowest degree first.
+std::vector<Term> candidate_terms(const std::vector<Indices>& lags, Index degree);
+
+/// Signals of `length` samples, one after another, the output first.
+struct Signals {
+  double* data;
+  Index count, length;
+};
+
+/// A list of terms, with what can be done on signals.
+class TermsCore {
+ public:
+  /// `memory` is the number of samples that precede the first row: at least the longest lag.
+  static std::shared_ptr<const TermsCore> make(const std::vector<Term>& terms, Index signals,
+                                               Index memory);
+  virtual ~TermsCore() = default;
+
+  /// Regresses the output on the terms. A new recording starts at each of the ascending `joins`.
+  virtual void fit(const Signals& signals, const Indices& joins, const Options& options,
+                   double* record) const = 0;
+  /// Writes `length` one-step predictions, of which the first `memory` are the output itself.
+  virtual void predict(const Signals& signals, const double* coef, double constant,
+                       double* y) const = 0;
+  /// Overwrites the output from time `start` >= memory on with the model's own. Returns the time at
+  /// which it diverged, or the length if it did not.
+  virtual Index simulate(const Signals& signals, Index start, const double* coef,
+                         double constant) const = 0;
+};
+
+/// Entry k of each vector but `record` belongs to candidate k, and is 0 unless it is kept.
+struct FlatLines {
+  std::vector<double> amplitudes, phases, amplitude_stderr, phase_stderr;
+  std::vector<int> kept;
+  std::vector<int> aliased;  ///< how many of the line's columns are
+  Indices order;             ///< the candidates in the order of their columns
+  double t_mid;
+  Shape shape;
+  std::vector<double> record;
+};
+FlatLines fit_lines(const View& y, const View& frequencies, const View& t, bool trend,
+                    const Options& options, const View& weights);
+
+}  // namespace detail
+}  // namespace sparselse

@@ -1,0 +1,50 @@
+// What a caller chooses about an estimate.
+#pragma once
+
+#include <memory>
+
+#include "sparselse/rules.hpp"
+
+namespace sparselse {
+
+/// How the columns form terms. Empty lists mean: none kept, each column alone, one tier.
+struct Structure {
+  /// Columns that always stay, with their groups.
+  Indices keep = {};
+  /// A label for each column; a group stays or goes whole.
+  Indices groups = {};
+  /// A number for each column. Calibrated selects among the lowest tier first.
+  Indices tiers = {};
+  /// Absolute error of the entries of A, where it is known to exceed their rounding.
+  double resolution = 0;
+  /// If `keep` was read from a mask, its length, which is checked against the columns.
+  Index mask_length = 0;
+  /// What the caller has subtracted from each column, to keep the digits of large integers. It
+  /// needs an intercept, which is then reported for the columns as they were.
+  std::vector<double> origin = {};
+
+  bool operator==(const Structure& other) const {
+    return keep == other.keep && groups == other.groups && tiers == other.tiers &&
+           resolution == other.resolution && mask_length == other.mask_length &&
+           origin == other.origin;
+  }
+};
+
+enum class Noise { white, autoregressive };
+
+struct Options {
+  /// Null means Calibrated with its defaults.
+  std::shared_ptr<const Rule> rule = nullptr;
+  bool intercept = false;
+  /// The weight of a row relative to the next one, in (0, 1]. Not for Solver or cross_validate.
+  double forgetting = 1;
+  Structure structure = {};
+  /// Whether a row that holds a NaN has weight 0, and is not refused. Not for Solver.
+  bool drop_missing = false;
+  /// For `fit`, `identify` and `lines`. All else takes the noise to be white.
+  Noise noise = Noise::white;
+  /// The most threads for one call; 0 is automatic. The result does not depend on it.
+  int threads = 0;
+};
+
+}  // namespace sparselse
