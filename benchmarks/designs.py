@@ -113,6 +113,7 @@ ODES: dict[str, tuple[Callable[..., list[Any]], list[float], float]] = {
     ),
     "Rossler": (lambda x, y, z: [-y - z, x + 0.2 * y, 0.2 + x * z - 5.7 * z], [5, 3, 0], 50),
     "Van der Pol": (lambda x, y: [y, 2 * y - x - 2 * x**2 * y], [2, 0], 20),
+    "Duffing": (lambda x, y: [y, x - 0.2 * y - x**3], [2, 0], 20),
     "Lotka-Volterra": (lambda x, y: [x - 0.01 * x * y, -y + 0.005 * x * y], [100, 50], 20),
 }
 

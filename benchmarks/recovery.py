@@ -5,6 +5,7 @@ import numpy as np
 import sparselse as sl
 
 from . import designs
+from .selectors import SELECTORS
 
 # Description, design, N, and the share that the default rule is held to, within 0.03.
 ROWS = [
@@ -26,10 +27,17 @@ def exact_share(design: designs.Design, rows: int, rule: sl.Rule | None, trials:
 
 
 def main() -> None:
-    print("| design | N | `DaiPelckmans()` | default | target |\n|---|---|---|---|---|")
-    for name, design, rows, target in ROWS:
+    print("| design | N | `DaiPelckmans()` | default | abess | LassoLarsIC |\n" + "|---" * 6 + "|")
+    for name, design, rows, _ in ROWS:
         paper, default = (exact_share(design, rows, r, 2000) for r in (sl.DaiPelckmans(), None))
-        print(f"| {name} | {rows} | {paper:.3f} | {default:.3f} | {target} |")
+        rng = np.random.default_rng(0)
+        problems = [design(rng, rows) for _ in range(2000)]
+        peers = (
+            np.mean([np.array_equal(select(A, y), x != 0) for A, y, x in problems])
+            for select in SELECTORS.values()
+        )
+        shares = " | ".join(f"{share:.3f}" for share in (paper, default, *peers))
+        print(f"| {name} | {rows} | {shares} |")
 
 
 if __name__ == "__main__":

@@ -34,9 +34,12 @@ def test_path(ax):
 
 @pytest.mark.parametrize("rule", [None, sl.Support([0, 2])])
 def test_coefficients(ax, rule):
-    plot.coefficients(sl.fit(FRAME, BASE_Y, rule), ax)
+    fit = sl.fit(FRAME * [1e6, 1, 1, 1], BASE_Y, rule)
+    plot.coefficients(fit, ax)
     assert [label.get_text() for label in ax.get_xticklabels()] == NAMES
-    assert_allclose(ax.containers[1].lines[0].get_xydata(), [[0, 2], [2, -1]])
+    assert_allclose(
+        ax.containers[1].lines[0].get_xydata(), [[0, 2 / fit.stderr[2]], [2, -1 / fit.stderr[2]]]
+    )
 
 
 def test_cross_validation(ax):
@@ -68,3 +71,18 @@ def test_names_from_an_index_and_on_shared_axes(ax):
     plot.coefficients(sl.fit(FRAME, BASE_Y), top)
     figure.canvas.draw()
     assert [label.get_text() for label in bottom.get_xticklabels()] == NAMES
+
+
+def test_residuals(ax):
+    y = np.where(K == 7, np.nan, BASE_Y + 9 * (K == 20))
+    fit = sl.fit(FRAME, y, missing="drop", robust=True)
+    scatter, correlation = plot.residuals(fit, FRAME, y)
+    assert_allclose(scatter.lines[2].get_ydata(), [9], atol=0.2)
+    assert_allclose(correlation.lines[0].get_ydata()[[3, 7]], [-0.9, 0.85], atol=0.1)
+    assert plot.residuals(fit, FRAME, y, ax) is ax
+
+
+def test_stability(ax):
+    plot.stability(sl.stability(FRAME, BASE_Y), ax)
+    assert_allclose([bar.get_height() for bar in ax.patches], [1, 0, 1, 0], atol=0.02)
+    assert [label.get_text() for label in ax.get_xticklabels()] == NAMES

@@ -31,4 +31,4 @@ def test_whitening_finds_lines_in_coloured_noise():
     noise = 0.3 * signal.lfilter([1], [1, -0.9], rng.normal(size=(700, 1000)), axis=0)[200:]
     Y = (A @ x)[:, None] + noise
     assert (sl.fit(A, Y, noise="ar").support == x).all(axis=1).mean() >= 0.98
-    assert (sl.fit(A, Y).support == x).all(axis=1).mean() < 0.9
+    assert (sl.fit(A, Y, noise="white").support == x).all(axis=1).mean() < 0.9

@@ -5,14 +5,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import sparselse as sl
-from benchmarks.designs import ODES, monomials, trajectory
+from benchmarks.designs import ODES, trajectory
+from benchmarks.dynamics import exact, regression, true_coefficients
 from sparselse.sindy import SparseLSEOptimizer
-
-
-def true_coefficients(name):
-    field, start, _ = ODES[name]
-    states = np.random.default_rng(0).normal(size=(100, len(start)))
-    return np.linalg.lstsq(monomials(states, 3), np.transpose(field(*states.T)))[0].T.round(9)
 
 
 def identified(optimizer, name, step, **options):
@@ -61,3 +56,24 @@ def test_positions_are_refused_where_an_ensemble_moves_them(options):
         identified(ensemble, "Lorenz", 0.01)
     ensemble = ps.EnsembleOptimizer(SparseLSEOptimizer(**options), bagging=True, n_models=3)
     assert identified(ensemble, "Lorenz", 0.01).coefficients()[:, 3].all()
+
+
+@pytest.mark.parametrize("name", ODES)
+def test_noisy_states(name):
+    for noise in (0.001, 0.05):
+        assert exact(SparseLSEOptimizer(), name, regression(name, noise, 0))
+    assert exact(SparseLSEOptimizer(), name, regression(name, 0.01, 0, windows=300, width=0.02))
+
+
+def test_degrees_and_whitening_are_options():
+    x, y = regression("Lorenz", 0.05, 0)
+    degrees = np.maximum(ps.PolynomialLibrary(3).fit(y).powers_.sum(axis=1), 1)
+    for options, same in [
+        ({}, {"tiers": degrees, "noise": "ar"}),
+        ({"tiers": None, "noise": "white"}, {"noise": "white"}),
+        ({"tiers": [0] * 10 + [1] * 10}, {"tiers": [0] * 10 + [1] * 10, "noise": "ar"}),
+    ]:
+        found = SparseLSEOptimizer(**options).fit(x, y).fit_
+        expected = sl.fit(x, y, sl.Calibrated(min_effect=3e-3), **same)
+        assert_allclose(found.coef, expected.coef)
+        assert_allclose(found.predict_interval(x[:5]), expected.predict_interval(x[:5]))

@@ -36,7 +36,7 @@ def test_equals_a_fit_of_rows_built_by_hand():
     y1, u0, u2 = y[1:-1], u[2:], u[:-2]
     A = np.c_[y1, u0, u2, y1 * y1, y1 * u0, y1 * u2, u0 * u0, u0 * u2, u2 * u2]
     model = identify(u, y, 1, [2, 0], degree=2)
-    expected = sl.fit(A, y[2:], intercept=True, tiers=[0] * 3 + [1] * 6)
+    expected = sl.fit(A, y[2:], intercept=True, tiers=[0] * 3 + [1] * 6, noise="white")
     assert_same_fit(model.fit, expected)
     assert_allclose(model.predict(u, y), np.r_[y[:2], expected.predict(A)])
 

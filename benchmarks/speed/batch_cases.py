@@ -11,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pysindy
 import reference
+import statsmodels.api as sm
 from sklearn.linear_model import LassoLarsIC, OrthogonalMatchingPursuit
 
 import sparselse as sl
@@ -116,6 +117,33 @@ def option_cases(rows: int, n: int) -> list[Case]:
     ]
 
 
+def check_cases() -> list[Case]:
+    white = {"white": call(sl.fit, noise="white", threads=1)}
+    return shaped([(20, 4), (1000, 2), (1000, 130), *SHAPES], FIT, white)
+
+
+def robust_cases() -> list[Case]:
+    def spoiled(rows: int, n: int) -> tuple[Array, Array]:
+        A, y = problem(rows, n)
+        return A, y + 20 * (np.arange(rows) % 20 == 0)
+
+    ours, peer = call(sl.fit, robust=True, threads=1), call(lambda A, y: sm.RLM(y, A).fit())
+    shapes = [(75, 8), (500, 20), (100_000, 12), (10_000, 70)]
+    return [Case(size(*shape), partial(spoiled, *shape), ours, {"RLM": peer}) for shape in shapes]
+
+
+def unequal_cases() -> list[Case]:
+    peer = call(lambda A, y: sm.OLS(y, A).fit(cov_type="HC3").bse)
+    return shaped(SMALL_AND_LARGE, call(sl.fit, noise="unequal", threads=1), {"HC3": peer})
+
+
+def stability_cases() -> list[Case]:
+    peer = {"normal equations": call(peers.bootstrap)}
+    return shaped(
+        [(75, 8), (2000, 20), (50_000, 12), (5000, 70)], call(sl.stability, threads=1), peer
+    )
+
+
 def limit_cases() -> list[Case]:
     """The peak is that of a matrix product of 2 N n^2 operations in cache-sized parts."""
 
@@ -195,6 +223,18 @@ def sections(seed: int) -> list[Section]:
             12,
             cost=True,
         ),
+        Section(
+            "check",
+            "cost of checking the noise, over taking it to be white",
+            check_cases(),
+            1.1,
+            cost=True,
+        ),
+        Section("robust", "robust fit against statsmodels' RLM", robust_cases(), 20),
+        Section(
+            "unequal", "standard errors for unequal noise against statsmodels' HC3", unequal_cases()
+        ),
+        Section("stability", "200 resamples against normal equations on each", stability_cases()),
         Section(
             "paths",
             "cost over one fit, 100,000 x 50",

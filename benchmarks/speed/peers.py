@@ -35,6 +35,14 @@ def normal_equations(A: Array, y: Array) -> Array:
     return from_gram(A.T.dot(A), y.dot(A))
 
 
+def bootstrap(A: Array, y: Array) -> Array:
+    rng, kept = np.random.default_rng(0), np.zeros(A.shape[1])
+    for _ in range(200):
+        weighted = A.T * rng.standard_exponential(len(y))
+        kept += from_gram(weighted.dot(A), weighted.dot(y)) != 0
+    return kept / 200
+
+
 def normal_equations_by_output(A: Array, Y: Array) -> list[Array]:
     G = A.T.dot(A)
     return [from_gram(G, b) for b in Y.T.dot(A)]

@@ -3,10 +3,11 @@
 from . import spectral, sysid
 from ._batch import fit
 from ._config import __version__, show_config
-from ._fit import Fit, RankWarning
+from ._fit import Fit, OutlierWarning, RankWarning
 from ._path import Path, path
 from ._rules import Calibrated, DaiPelckmans, Largest, Rule, Support, Threshold
 from ._solver import Solver
+from ._stability import Stability, stability
 from ._stream import History, Stream
 from ._validation import CrossValidation, cross_validate
 
@@ -17,10 +18,12 @@ __all__ = [
     "Fit",
     "History",
     "Largest",
+    "OutlierWarning",
     "Path",
     "RankWarning",
     "Rule",
     "Solver",
+    "Stability",
     "Stream",
     "Support",
     "Threshold",
@@ -30,5 +33,6 @@ __all__ = [
     "path",
     "show_config",
     "spectral",
+    "stability",
     "sysid",
 ]

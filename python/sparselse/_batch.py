@@ -1,6 +1,6 @@
 """The estimate from all rows at once."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from numpy import ndarray
 from numpy.typing import ArrayLike
@@ -11,7 +11,10 @@ from ._fit import Fit
 from ._rules import Rule, compiled
 from ._table import Table
 
+Noise: TypeAlias = Literal["auto", "white", "ar", "unequal"]
+
 _NONE = ()
+_blank = object.__new__
 
 
 def fit(
@@ -25,7 +28,8 @@ def fit(
     keep: Columns = _NONE,
     groups: Groups = None,
     tiers: Tiers = None,
-    noise: Literal["white", "ar"] = "white",
+    noise: Noise = "auto",
+    robust: bool = False,
     missing: Literal["raise", "drop"] = "raise",
     threads: int | None = None,
 ) -> Fit:
@@ -42,11 +46,15 @@ def fit(
         groups: A label for each column. A group stays or goes whole.
         tiers: An integer for each column. The default rule selects among the lowest first.
         noise: "ar" fits an autoregression to the noise of time-ordered rows, and whitens them.
+            "unequal" gives standard errors that allow for any variances (HC3). "auto" checks the
+            residuals and chooses, under `Calibrated` with no `noise_std`; else it is "white".
+        robust: Whether to find outlying rows, and leave them out. `Fit.outliers` lists them.
         missing: "drop" gives weight 0 to each row that has a NaN, masked or null entry.
         threads: The most threads to use. The result does not depend on it.
 
     Warns:
         RankWarning: If a column depends on earlier ones.
+        OutlierWarning: If the check finds that a few rows carry the residuals.
     """
     # Plain arrays skip the conversions, which would cost more than a small fit does.
     if type(A) is ndarray and A.dtype.names is None:
@@ -54,19 +62,42 @@ def fit(
         single = keep is _NONE and groups is None and tiers is None
         terms = None if single else structure(None, keep, groups, tiers)
         found = _core.fit(
-            A, y, weights, native, intercept, forgetting, terms, noise, missing, False, threads
+            A,
+            y,
+            weights,
+            native,
+            intercept,
+            forgetting,
+            terms,
+            noise,
+            robust,
+            missing,
+            False,
+            threads,
         )
         if found:
-            result = Fit(found[0], found[1], None, None, A.ndim == 3)
-            return result._warned() if found[2] else result
+            result = _blank(Fit)  # calling __init__ would add a tenth to a small fit
+            result._records, result._pool, result._complex, warns = found
+            result.names = result.output_names = None
+            result._stacked = A.ndim == 3
+            return result._warned() if warns else result
 
     table = Table(A, y, weights, intercept)
     native = compiled(rule, table.names)
     terms = structure(table.names, keep, groups, tiers, table.origin)
     with table:
         found = _core.fit(
-            *table.arrays, native, intercept, forgetting, terms, noise, missing, True, threads
+            *table.arrays,
+            native,
+            intercept,
+            forgetting,
+            terms,
+            noise,
+            robust,
+            missing,
+            True,
+            threads,
         )
     assert found
-    result = Fit(found[0], found[1], table.names, table.output_names, table.arrays[0].ndim == 3)
-    return result._warned() if found[2] else result
+    result = Fit(*found[:3], table.names, table.output_names, table.arrays[0].ndim == 3)
+    return result._warned() if found[3] else result

@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 from numpy.typing import ArrayLike, NDArray
 
 _Array: TypeAlias = NDArray[Any]
+_Fits: TypeAlias = tuple[_Array, bytes, bool]
 
 AVAILABLE: list[str]
 ISA: str
@@ -46,11 +47,12 @@ def fit(
     forgetting: float,
     structure: Structure | None,
     noise: str,
+    robust: bool,
     missing: str,
     prepared: bool,
     threads: int | None,
     /,
-) -> tuple[_Array, bool, bool] | None: ...
+) -> tuple[_Array, bytes, bool, bool] | None: ...
 def path(
     A: _Array,
     y: _Array,
@@ -76,7 +78,27 @@ def cross_validate(
     missing: str,
     threads: int | None,
     /,
-) -> tuple[int, _Array, _Array, bool]: ...
+) -> tuple[int, _Array, _Fits]: ...
+def stability(
+    A: _Array,
+    y: _Array,
+    weights: _Array | None,
+    rule: Rule | None,
+    intercept: bool,
+    forgetting: float,
+    structure: Structure | None,
+    noise: str,
+    robust: bool,
+    missing: str,
+    threads: int | None,
+    resamples: int,
+    seed: int,
+    /,
+) -> _Array: ...
+def student_quantile(level: float, df: float, /) -> float: ...
+def prediction_errors(
+    record: _Array, root: _Array, is_complex: bool, A: _Array, weights: _Array | None, /
+) -> _Array: ...
 
 class Solver:
     def __init__(
@@ -89,7 +111,7 @@ class Solver:
         /,
     ) -> None: ...
     def solve(self, y: ArrayLike, out: _Array | None = None) -> _Array: ...
-    def _records(self, y: _Array, /) -> tuple[_Array, bool]: ...
+    def _records(self, y: _Array, /) -> _Fits: ...
     def _intercept(self) -> _Array: ...
 
 class Stream:
@@ -119,7 +141,7 @@ class Stream:
         self, A: _Array, y: _Array, weights: _Array | None, /
     ) -> tuple[_Array, _Array, _Array]: ...
     def _merge(self, other: Stream, /) -> None: ...
-    def _records(self) -> tuple[_Array, bool]: ...
+    def _records(self) -> _Fits: ...
     def _intercept(self) -> _Array: ...
     def _configure(
         self, rule: Rule | None, structure: Structure | None, via_python: bool, /
@@ -156,7 +178,7 @@ class Polynomial:
         noise: str,
         threads: int | None,
         /,
-    ) -> _Array: ...
+    ) -> _Fits: ...
     def predict(self, signals: _Array, coef: _Array, constant: float, /) -> _Array: ...
     def simulate(self, signals: _Array, start: int, coef: _Array, constant: float, /) -> int: ...
 
@@ -176,5 +198,5 @@ def fit_lines(
     noise: str,
     threads: int | None,
     /,
-) -> tuple[_Array, _Array, float]: ...
+) -> tuple[_Fits, _Array, float]: ...
 def synthesize(t: _Array, frequencies: _Array, amplitudes: _Array, phases: _Array, /) -> _Array: ...

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _summary
-from ._arrays import Array, require_finite
+from . import _core, _summary
+from ._arrays import Array, as_array, require_finite
 from ._labels import Names
 from ._record import Record
 from ._saved import public
@@ -17,6 +17,11 @@ from ._table import Rows, labels
 @public("sparselse")
 class RankWarning(UserWarning):
     """Some columns depend on earlier ones, and were left out of the model."""
+
+
+@public("sparselse")
+class OutlierWarning(UserWarning):
+    """A few rows carry most of the residual sum of squares."""
 
 
 def warn_aliased(aliased: Array, names: Names, stacklevel: int) -> None:
@@ -48,14 +53,35 @@ class Fit(Record):
 
     def predict(self, A: ArrayLike) -> Any:
         """Return the model's outputs for the rows of A. A frame's columns are matched by name."""
-        coef, origins = self.coef, self.origin
-        origin = tuple(origins.flat[: coef.shape[-1]]) if np.count_nonzero(origins) else ()
-        level = self.level if origin else self.intercept
-        rows = Rows(A, "A", coef.shape[-1], self.names).matched(origin)
-        if rows.ndim == 0 or rows.shape[-1] != coef.shape[-1]:
-            raise ValueError(
-                f"A has shape {rows.shape}, but the model has {coef.shape[-1]} columns"
-            )
+        return self._predicted(self._rows(A))
+
+    def predict_interval(
+        self, A: ArrayLike, level: float = 0.95, *, weights: ArrayLike | None = None
+    ) -> tuple[Any, Any]:
+        """Return (low, high) for a new y at each row of A, each shaped as `predict(A)`.
+
+        They allow for the noise, whose inverse variances are `weights`, and for the errors of the
+        kept coefficients. Complex ones bound the real and imaginary parts apart.
+        """
+        rows = self._rows(A)
+        middle = self._predicted(rows)
+        half = self._half_widths(
+            rows, level, None if weights is None else as_array(weights, "weights")
+        )
+        return middle - half, middle + half
+
+    def _rows(self, A: ArrayLike) -> Array:
+        """Return A in the model's order of columns, less their origin."""
+        origins = self.origin
+        n = origins.shape[-1]
+        origin = tuple(origins.flat[:n]) if np.count_nonzero(origins) else ()
+        rows = Rows(A, "A", n, self.names).matched(origin)
+        if rows.ndim == 0 or rows.shape[-1] != n:
+            raise ValueError(f"A has shape {rows.shape}, but the model has {n} columns")
+        return rows
+
+    def _predicted(self, rows: Array) -> Any:
+        coef, level = self.coef, self.level if np.count_nonzero(self.origin) else self.intercept
         with np.errstate(invalid="ignore"):
             if not self._stacked:
                 y = rows @ coef.T + level
@@ -67,8 +93,22 @@ class Fit(Record):
             require_finite(np.atleast_2d(rows), "A", self.names)
         return y
 
+    def _half_widths(self, rows: Array, level: float, weights: Array | None) -> Any:
+        count = len(self._records)
+        if self._stacked:
+            own = np.broadcast_to(rows, (count, *np.atleast_2d(rows).shape[-2:]))
+            each = [None] * count if weights is None else np.broadcast_to(weights, own.shape[:2])
+            return np.array([self[b]._half_widths(own[b], level, each[b]) for b in range(count)])
+        if self._records.ndim > 1:
+            return np.stack([self[k]._half_widths(rows, level, weights) for k in range(count)], -1)
+        quantile, table = self._quantile(level, self.df), rows.reshape(-1, rows.shape[-1])
+        errors = _core.prediction_errors(
+            self._records, self.covariance_root, self._complex, table, weights
+        )
+        return quantile * errors.reshape(rows.shape[:-1])
+
     def summary(self) -> str:
-        """Return a table of the terms kept, with their standard errors."""
+        """Return a table of the terms kept, with their errors, and what is known of the noise."""
         return _summary.text(self)
 
     def _repr_html_(self) -> str:
@@ -87,4 +127,12 @@ class Fit(Record):
         count = self.n_aliased
         if count if isinstance(count, int) else count.any():
             warn_aliased(self.aliased, self.names, stacklevel + 1)
+        suspected = self.outliers_suspected
+        if suspected if isinstance(suspected, bool) else suspected.any():
+            warnings.warn(
+                "a few rows carry most of the residual sum of squares, so they may decide the "
+                "model; if they are outliers, pass robust=True",
+                OutlierWarning,
+                stacklevel=stacklevel + 1,
+            )
         return self

@@ -1,6 +1,6 @@
 """Results as the core writes them, read through the core's table of fields."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -22,10 +22,10 @@ class _Field(NamedTuple):
     plurals: int
 
     def stored(self, records: Array) -> Array:
-        """Its doubles: one, two for a Number, or one for each real column."""
+        """Its doubles: one, two for a Number or a list, or one for each real column."""
         width = (records.shape[-1] - _SINGLES) // _PLURALS
         start = self.singles + self.plurals * width
-        size = width if self.kind.endswith("s") else 1 + (self.kind == "Number")
+        size = width if self.kind in _PLURAL else 1 + (self.kind in ("Number", *_LISTS))
         return records[..., start : start + size]
 
     def reader(self) -> Callable[["Record"], Any]:
@@ -51,17 +51,24 @@ class _Field(NamedTuple):
             real, imag = values[..., ::2], values[..., 1::2]
             return np.hypot(real, imag) if kind == "Errors" else real.astype(dtype)
 
-        return plural if kind.endswith("s") else single
+        def pooled(result: "Record") -> Any:
+            if result._records.ndim > 1:
+                return [pooled(result[k]) for k in range(len(result._records))]
+            start, size = map(int, self.stored(result._records))
+            return np.frombuffer(result._pool, float)[start : start + size].astype(dtype)
+
+        return plural if kind in _PLURAL else pooled if kind in _LISTS else single
 
     def saved_names(self) -> list[str]:
         return [self.name, f"{self.name}_imag"] if self.kind == "Number" else [self.name]
 
 
-_TYPES = {"Count": int, "Flag": bool, "Flags": bool}
+_PLURAL, _LISTS = ("Numbers", "Reals", "Errors", "Flags"), ("List", "Rows")
+_TYPES = {"Count": int, "Rows": int, "Flag": bool, "Flags": bool}
 _SINGLES, _PLURALS = _core.RECORD
 # In C++, stderr is a macro.
 _FIELDS = [
-    _Field(kind, "stderr" if name == "standard_error" else name, *rest)
+    _Field(kind, name.replace("standard_error", "stderr"), *rest)
     for kind, name, *rest in _core.FIELDS
 ]
 
@@ -69,7 +76,7 @@ _FIELDS = [
 class Record(Saved):
     """Has a property for each field. Those listed here are also known to type checkers."""
 
-    __slots__ = ("_complex", "_records", "_stacked", "names", "output_names")
+    __slots__ = ("_complex", "_pool", "_records", "_stacked", "names", "output_names")
     _own = __slots__
 
     coef: Array
@@ -79,6 +86,7 @@ class Record(Saved):
     support: Array
     aliased: Array
     stderr: Array
+    stderr_lse: Array
     origin: Array
     intercept: Any
     level: Any
@@ -90,20 +98,71 @@ class Record(Saved):
     n_effective: Any
     n_aliased: Any
     refined: Any
+    r2: Any
+    df: Any
+    df_lse: Any
+    level_lse: Any
+    intercept_stderr_lse: Any
+    unequal: Any
+    noise_finding: Any
+    noise_evidence: Any
+    mean_score: Any
+    outliers_suspected: Any
+    outliers: Any
+    covariance_root: Any
 
     def __init__(
         self,
         records: Array,
+        pool: bytes,
         is_complex: bool,
         names: Names = None,
         output_names: Names = None,
         stacked: bool = False,
     ) -> None:
         self._records = records
+        self._pool = pool  # holds the fields that are lists
         self._complex = is_complex
         self._stacked = stacked
         self.names = names
         self.output_names = output_names
+
+    @classmethod
+    def _joined(cls, outputs: Sequence[Self]) -> Self:
+        """The fit of several outputs, from those of each."""
+        records, pools = np.stack([one._records for one in outputs]), [one._pool for one in outputs]
+        starts = np.cumsum([0, *map(len, pools[:-1])]) // 8
+        for field in _FIELDS:
+            if field.kind in _LISTS:
+                field.stored(records)[:, 0] += starts
+        return cls(records, b"".join(pools), outputs[0]._complex, outputs[0].names)
+
+    @property
+    def noise(self) -> Any:
+        """The model of the noise that was used: "white", "ar" or "unequal"."""
+        models = np.where(self.noise_order, "ar", np.where(self.unequal, "unequal", "white"))
+        return models if models.ndim else str(models)
+
+    def _quantile(self, level: float, df: Any) -> Any:
+        if np.isnan(df).any():
+            raise ValueError(
+                "this Fit was saved by version 0.1, which kept too little for intervals; fit again"
+            )
+        distinct, which = np.unique(df, return_inverse=True)
+        return np.array([_core.student_quantile(level, own) for own in distinct])[which].reshape(
+            np.shape(df)
+        )
+
+    def conf_int(self, level: float = 0.95) -> Array:
+        """Return (low, high) for each coefficient, along a last axis.
+
+        They are the intervals of step 1, about `coef_lse`, so they hold whatever was selected.
+        Complex ones bound the real and imaginary parts apart. Aliased columns get NaN.
+        """
+        (field,) = (field for field in _FIELDS if field.name == "stderr_lse")
+        half = self._quantile(level, self.df_lse)[..., None] * field.stored(self._records)
+        half = np.where(self.aliased, np.nan, half.view(complex) if self._complex else half)
+        return np.stack([self.coef_lse - half, self.coef_lse + half], axis=-1)
 
     def __getitem__(self, index: int) -> Self:
         if self._records.ndim == 1:
@@ -111,25 +170,39 @@ class Record(Saved):
         records, outputs = self._records[range(len(self._records))[index]], self.output_names
         if outputs and not self._stacked:
             outputs = (outputs[index],)
-        return type(self)(records, self._complex, self.names, outputs)
+        return type(self)(records, self._pool, self._complex, self.names, outputs)
 
     def _save(self) -> dict[str, Any]:
         scalars: dict[str, Array] = {}
         fields: dict[str, Array] = {}
+        lists: dict[str, Array] = {}
+        pool = np.frombuffer(self._pool, float)
         for field in _FIELDS:
             values = field.stored(self._records)
-            if field.kind.endswith("s"):
+            if field.kind in _PLURAL:
                 fields[field.name] = values.copy()
+            elif field.kind in _LISTS:  # their sizes, and their entries end to end
+                starts, sizes = values.reshape(-1, 2).astype(int).T
+                scalars[field.name] = values[..., 1].copy()[()]
+                shifts = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+                lists[field.name] = pool[shifts + np.arange(len(shifts))]
             else:
                 scalars |= {
-                    name: np.array(values[..., i]) for i, name in enumerate(field.saved_names())
+                    name: values[..., i].copy()[()] for i, name in enumerate(field.saved_names())
                 }
         labels = {"names": self.names, "output_names": self.output_names, "stacked": self._stacked}
-        return {"scalars": scalars, "fields": fields, "is_complex": self._complex, **labels}
+        return {
+            "scalars": scalars,
+            "fields": fields,
+            "lists": lists,
+            "is_complex": self._complex,
+            **labels,
+        }
 
     def _load(self, state: dict[str, Any]) -> None:
         """A field that the state is too old to have takes its default."""
         scalars, fields = state.pop("scalars"), state.pop("fields")
+        lists, pool = state.pop("lists", {}), b""
         *leading, width = fields["coef"].shape
         records = np.zeros((*leading, _SINGLES + _PLURALS * width), float)
         known = {name for field in _FIELDS for name in field.saved_names()}
@@ -138,8 +211,16 @@ class Record(Saved):
         )
         for field in _FIELDS:
             values = field.stored(records)
-            if field.kind.endswith("s"):
+            if field.kind in _PLURAL:
                 values[...] = fields.get(field.name, field.default)
+            elif field.kind in _LISTS:
+                values[..., 1] = sizes = np.asarray(scalars.get(field.name, np.zeros(leading)))
+                values[..., 0] = len(pool) // 8 + sizes.cumsum().reshape(leading) - sizes
+                entries = lists.get(field.name, np.empty(0))
+                require(
+                    (sizes >= 0).all() and sizes.sum() == len(entries), f"its {field.name} is cut"
+                )
+                pool += entries.astype(float).tobytes()
             else:
                 for i, name in enumerate(field.saved_names()):
                     values[..., i] = scalars.get(name, 0 if i else field.default)
@@ -147,14 +228,17 @@ class Record(Saved):
                 require(((values == 0) | (values == 1)).all(), f"its {field.name} is no mask")
             elif field.kind == "Count":
                 require(((values >= 0) & (values < 2**63)).all(), f"its {field.name} is no count")
-        Record.__init__(self, records, **state)
+        Record.__init__(self, records, pool, **state)
 
         n = self.support.shape[-1]
-        sizes = (self.stderr, self.threshold, self.rss, self.noise_std)
+        amounts = (self.stderr, self.threshold, self.rss, self.noise_std)
         require(len(leading) <= 2 and n << self._complex == width, "it has the wrong shape")
         require(self.names is None or len(self.names) == n, "its names do not fit its columns")
         require(not self.coef[~self.support].any(), "it has terms outside its support")
-        require(not any(np.any(size < 0) for size in sizes), "it has a negative error or threshold")
+        require(
+            not any(np.any(amount < 0) for amount in amounts),
+            "it has a negative error or threshold",
+        )
         require(np.all(self.n_effective > 0), "it has no samples")
 
 

@@ -98,8 +98,8 @@ def cross_validate(
     terms = structure(table.names, keep, groups, tiers, table.origin)
     bounds, order = _split(folds, len(np.atleast_1d(table.arrays[0])))
     with table:
-        best, errors, records, is_complex = _core.cross_validate(
+        best, errors, records = _core.cross_validate(
             *table.arrays, natives, intercept, terms, bounds, order, missing, threads
         )
-    result = Fit(records, is_complex, table.names, table.output_names)
+    result = Fit(*records, table.names, table.output_names)
     return CrossValidation(tried[best], tried, errors, result._warned())

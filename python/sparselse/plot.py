@@ -10,15 +10,26 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Array, as_array
 from ._fit import Fit
+from ._labels import Names
 from ._lazy import aligned
 from ._path import Path
+from ._stability import Stability
 from ._stream import History
 from ._table import labels
 from ._validation import CrossValidation
 from .spectral import Lines
 from .sysid import Model
 
-__all__ = ["coefficients", "cross_validation", "history", "lines", "path", "simulation"]
+__all__ = [
+    "coefficients",
+    "cross_validation",
+    "history",
+    "lines",
+    "path",
+    "residuals",
+    "simulation",
+    "stability",
+]
 
 _MOST_LEGEND_ENTRIES = 12
 
@@ -36,6 +47,18 @@ def _name_ticks(ax: Axes, axis: str, at: Array, names: Sequence[str], **style: A
     shared = ax.get_shared_x_axes() if axis == "x" else ax.get_shared_y_axes()
     for each in shared.get_siblings(ax):
         getattr(each, f"{axis}axis").set_ticks(at, names, parse_math=False, usetex=False, **style)
+
+
+def _name_columns(ax: Axes, names: Names, notable: Array) -> None:
+    """Of many columns, only the notable ones are named."""
+    named = np.flatnonzero(notable | (len(notable) <= 40))
+    every = labels(names, len(notable))
+    _name_ticks(ax, "x", named, [every[j] for j in named], rotation=90)
+
+
+def _require_one_output(fit: Fit) -> None:
+    if fit.coef.ndim != 1:
+        raise ValueError("fit has several outputs; plot one of them, such as fit[0]")
 
 
 def _real(values: Array) -> Array:
@@ -63,20 +86,78 @@ def path(path: Path, ax: Axes | None = None) -> Axes:
 
 
 def coefficients(fit: Fit, ax: Axes | None = None) -> Axes:
-    """Step 1's coefficients, their thresholds, and the refit with two standard errors."""
-    if fit.coef.ndim != 1:
-        raise ValueError("fit has several outputs; plot one of them, such as fit[0]")
-    ax = _axes(ax, "", "coefficient")
+    """Step 1, its thresholds and the refit, each in its standard errors; moduli, if complex."""
+    _require_one_output(fit)
+    ax = _axes(ax, "", "coefficient, in standard errors")
     at, kept = np.arange(len(fit.coef)), fit.support
-    limit = np.where(np.isfinite(fit.threshold), fit.threshold, 0)
+    rounding = 1e-16 * abs(fit.coef_lse) + 1e-300  # for data without noise
+    unit = np.maximum(fit.stderr_lse, rounding)
+    limit = np.where(np.isfinite(fit.threshold), fit.threshold, 0) / unit
+    first, last = (
+        _real(fit.coef_lse) / unit,
+        (_real(fit.coef) / np.maximum(fit.stderr, rounding))[kept],
+    )
     ax.bar(at, 2 * limit, bottom=-limit, color="0.88", label="below the threshold")
-    ax.plot(at, _real(fit.coef_lse), "x", color="0.4", label="least squares")
-    ax.errorbar(at[kept], _real(fit.coef)[kept], 2 * fit.stderr[kept], fmt="o", label="kept")
-    named = at if len(at) <= 40 else at[kept]
-    names = labels(fit.names, len(at))
-    _name_ticks(ax, "x", named, [names[j] for j in named], rotation=90)
+    ax.plot(at, first, "x", color="0.4", label="least squares")
+    ax.errorbar(at[kept], last, 2, fmt="o", label="kept")
+    if abs(last).max(initial=0) > 50:
+        ax.set_yscale("symlog", linthresh=10, linscale=2)
+    _name_columns(ax, fit.names, kept)
     ax.use_sticky_edges = False
     ax.legend()
+    return ax
+
+
+def residuals(fit: Fit, A: ArrayLike, y: ArrayLike, ax: Any = None) -> Any:
+    """The residuals against the fitted values, and their autocorrelation; real parts, if complex.
+
+    `ax` may be a pair of axes, or one, which gets the second plot below it. Rows with NaN are gaps.
+    """
+    _require_one_output(fit)
+    A, y = aligned(A=A, y=y)
+    rows, measured = fit._rows(A), as_array(y, "y").ravel()
+    if rows.shape[:-1] != measured.shape:
+        raise ValueError(f"A has shape {rows.shape}, but y has {len(measured)} values")
+    whole = np.isfinite(rows).all(axis=1) & np.isfinite(measured)
+    fitted = np.where(whole, fit._predicted(np.where(whole[:, None], rows, 0)).real, np.nan)
+    errors = measured.real - fitted
+    out = np.isin(np.arange(len(errors)), fit.outliers) & (len(errors) >= fit.n_samples)
+    if ax is None:
+        ax = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")[1]
+    left, right = (ax, ax.inset_axes((0, -0.65, 1, 0.4))) if isinstance(ax, Axes) else ax
+    _axes(left, "fitted value", "residual").axhline(0, color="0.6", linewidth=1, zorder=0)
+    left.plot(fitted[~out], errors[~out], ".", alpha=0.6, rasterized=len(errors) > 10_000)
+    if out.any():
+        left.plot(fitted[out], errors[out], "x", color="tab:red", label="left out")
+        left.legend()
+    _autocorrelation(right, errors, whole & ~out)
+    return ax
+
+
+def _autocorrelation(ax: Axes, values: Array, used: Array) -> None:
+    """With the band that holds 95% of the values for white noise."""
+    centered = np.where(used, values - values[used].mean(), 0)
+    centered /= abs(centered).max() or 1
+    lags = np.arange(1, min(40, len(values) // 4) + 1)
+    sums = np.array([centered[lag:] @ centered[:-lag] for lag in lags]) / (centered @ centered or 1)
+    band = 1.96 / np.sqrt(used.sum())
+    _axes(ax, "lag", "autocorrelation").axhspan(-band, band, color="0.88")
+    ax.vlines(lags, 0, sums)
+    ax.plot(lags, sums, ".")
+    ax.use_sticky_edges = False
+
+
+def stability(result: Stability, ax: Axes | None = None) -> Axes:
+    """The share of resamples that keep each column, with a set of bars for each output."""
+    ax = _axes(ax, "", f"share of {result.resamples} resamples")
+    shares = np.atleast_2d(result.frequency)
+    width = 0.8 / len(shares)
+    for k, share in enumerate(shares):
+        ax.bar(np.arange(len(share)) - 0.4 + (k + 0.5) * width, share, width, label=f"output {k}")
+    _name_columns(ax, result.names, shares.max(axis=0) > 0.1)
+    ax.set_ylim(0, 1.05)
+    if len(shares) > 1:
+        ax.legend()
     return ax
 
 

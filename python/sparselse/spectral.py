@@ -170,7 +170,7 @@ def lines(
     kept, aliased, order = table[4] > 0, table[5], table[6].astype(int)
     waves = ("exp",) if signal.dtype.kind == "c" else ("cos", "sin")
     names = [f"{wave} {f:.10g}" for f in given[order].tolist() for wave in waves]
-    fit = Fit(records, len(waves) == 1, (*names, *["trend"] * bool(trend)))
+    fit = Fit(*records, (*names, *["trend"] * bool(trend)))
     if fit.n_aliased:
         _warn_aliases(given, aliased)
     amplitudes, phases, amplitude_stderr, phase_stderr = table[:4, kept]

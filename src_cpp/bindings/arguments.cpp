@@ -171,7 +171,9 @@ Options make_options(const OptionArguments& given) {
     options.structure = given.structure.cast<const Structure&>();
   if (given.missing) options.drop_missing = choice(given.missing, "missing", {"raise", "drop"});
   if (given.threads) options.threads = thread_limit(given.threads);
-  if (given.noise) options.noise = Noise(choice(given.noise, "noise", {"white", "ar"}));
+  if (given.noise)
+    options.noise = Noise(choice(given.noise, "noise", {"auto", "unequal", "white", "ar"}));
+  if (given.robust) options.robust = flag(given.robust, "robust");
   return options;
 }
 

@@ -67,7 +67,8 @@ int thread_limit(py::handle threads);
 
 /// The arguments that make Options. Those that are null or None take their defaults.
 struct OptionArguments {
-  py::handle rule, intercept, forgetting, structure, missing = {}, threads = {}, noise = {};
+  py::handle rule, intercept, forgetting, structure, missing = {}, threads = {}, noise = {},
+                                                     robust = {};
 };
 Options make_options(const OptionArguments& given);
 
@@ -91,6 +92,38 @@ inline double* doubles(py::array& array) { return static_cast<double*>(array.mut
 
 /// Takes over the values, as an array of that shape.
 py::array adopt_array(std::vector<double> values, const Extents& extents, bool complex = false);
+
+/// The first arguments of Python's Fit, and then `more`.
+template <class... More>
+py::tuple fit_arguments(const py::array& records, const std::vector<double>& pool, bool complex,
+                        More... more) {
+  return py::make_tuple(records,
+                        py::bytes(reinterpret_cast<const char*>(pool.data()), 8 * pool.size()),
+                        complex, more...);
+}
+
+/// Room for fits.
+class NewFits {
+ public:
+  /// The leading extents are as in Extents.
+  NewFits(Index problems, Index outputs, const Shape& shape)
+      : records_(new_array({problems, outputs, Record::size(shape)})),
+        data_(doubles(records_)),
+        complex_(shape.complex) {
+    pool_.reserve(64);
+  }
+  operator Results() { return {data_, &pool_}; }
+  template <class... More>
+  py::tuple arguments(More... more) const {
+    return fit_arguments(records_, pool_, complex_, more...);
+  }
+
+ private:
+  py::array records_;
+  double* data_;
+  std::vector<double> pool_;
+  bool complex_;
+};
 
 /// The caller's `out` array, checked before any state changes, or a new one.
 class Destination {

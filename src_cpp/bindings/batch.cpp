@@ -1,5 +1,5 @@
 // fit, path and cross_validate.
-#include "bindings/arguments.hpp"
+#include "bindings/hot.hpp"
 
 namespace sparselse::bindings {
 namespace {
@@ -7,12 +7,12 @@ namespace {
 // Returns None for arguments that Python has to convert, unless it says that they are `prepared`.
 py::object fit(py::handle A_, py::handle y_, py::handle weights_, py::handle rule,
                py::handle intercept, py::handle forgetting, py::handle structure, py::handle noise,
-               py::handle missing, bool prepared, py::handle threads) {
+               py::handle robust, py::handle missing, py::handle prepared, py::handle threads) {
   const Array A(A_), y(y_), weights(weights_);
   if (!A.plain() || !y.plain() || !weights.plain()) return py::none();
   const Options options =
-      make_options({rule, intercept, forgetting, structure, missing, threads, noise});
-  if (!prepared && options.intercept && A.needs_origin()) return py::none();
+      make_options({rule, intercept, forgetting, structure, missing, threads, noise, robust});
+  if (prepared.ptr() != Py_True && options.intercept && A.needs_origin()) return py::none();
 
   A.require("A", 2, 3, "(N, n), or (B, N, n) for a stack; reshape a single column with A[:, None]");
   const int axis = A.ndim() - 2;
@@ -25,9 +25,8 @@ py::object fit(py::handle A_, py::handle y_, py::handle weights_, py::handle rul
   const Problem first{A.matrix(axis), y.matrix(axis),
                       own_weights ? weights.matrix(1) : weights_view(weights, A.extent(axis))};
   const Shape shape = detail::shape_of(first);
-  py::array result = new_array(
-      {axis ? count : -1, y.ndim() == axis + 2 ? shape.outputs : -1, Record::size(shape)});
-  double* records = doubles(result);
+  NewFits fits(axis ? count : -1, y.ndim() == axis + 2 ? shape.outputs : -1, shape);
+  const Results records = fits;
   {
     const Unblock unblock(absorb_cycles(shape, count * first.A.rows));
     if (axis) {
@@ -38,10 +37,12 @@ py::object fit(py::handle A_, py::handle y_, py::handle weights_, py::handle rul
       detail::fit(first, options, records);
     }
   }
-  bool aliased = false;
-  for (Index i = 0; i < count * shape.outputs; ++i)
-    aliased |= Record(records, shape, i).n_aliased() > 0;
-  return py::make_tuple(std::move(result), shape.complex, aliased);
+  bool needs_warning = false;
+  for (Index i = 0; i < count * shape.outputs; ++i) {
+    const Record record(records, shape, i);
+    needs_warning |= record.n_aliased() > 0 || record.outliers_suspected() > 0;
+  }
+  return fits.arguments(needs_warning);
 }
 
 Problem single(const Array& A, const Array& y, const Array& weights) {
@@ -85,23 +86,66 @@ py::tuple validate(py::handle A, py::handle y_, py::handle weights_,
   std::vector<std::shared_ptr<const Rule>> rules;
   for (const RuleHandle& handle : handles) rules.push_back(handle.rule);
   const detail::Folds folds{std::move(bounds), order ? order->data() : nullptr};
-  py::array result = new_array({y.ndim() == 2 ? y.extent(1) : -1, Record::size(shape)});
+  NewFits fits(-1, y.ndim() == 2 ? y.extent(1) : -1, shape);
   py::array errors = new_array({Index(rules.size()), Index(folds.bounds.size()) - 1});
-  double *records = doubles(result), *table = doubles(errors);
+  double* table = doubles(errors);
   Index best;
   {
     const Unblock unblock(absorb_cycles(shape, problem.A.rows));
-    best = detail::cross_validate(problem, folds, rules, options, table, records);
+    best = detail::cross_validate(problem, folds, rules, options, table, fits);
   }
-  return py::make_tuple(best, errors, result, shape.complex);
+  return py::make_tuple(best, errors, fits.arguments());
+}
+
+py::array stability(py::handle A, py::handle y_, py::handle weights_, py::handle rule,
+                    py::handle intercept, py::handle forgetting, py::handle structure,
+                    py::handle noise, py::handle robust, py::handle missing, py::handle threads,
+                    py::handle resamples_, py::handle seed_) {
+  const Array y(y_), weights(weights_);
+  const Problem problem = single(Array(A), y, weights);
+  const Options options =
+      make_options({rule, intercept, forgetting, structure, missing, threads, noise, robust});
+  const Index resamples = whole_number(resamples_, "resamples"), seed = whole_number(seed_, "seed");
+  const Shape shape = detail::shape_of(problem);
+  py::array result = new_array({y.ndim() == 2 ? shape.outputs : -1, shape.columns});
+  double* frequency = doubles(result);
+  {
+    const Unblock unblock(double(resamples) * absorb_cycles(shape, problem.A.rows));
+    detail::stability(problem, options, resamples, seed, frequency);
+  }
+  return result;
+}
+
+using Doubles = py::array_t<double, py::array::c_style>;
+
+py::array prediction_errors(Doubles record_, const Doubles& root, bool complex, py::handle A_,
+                            py::handle weights_) {
+  const Array A(A_), weights(weights_);
+  A.require("A", 2, 2, kMatrixShape);
+  const Shape shape{A.extent(1), 1, complex};
+  if (record_.size() != Record::size(shape)) refuse("A does not have the model's columns");
+  const Record record({record_.mutable_data(), nullptr}, shape);
+  const detail::Uncertainty fit{shape,       record.support(), record.center(),
+                                root.data(), root.size(),      record.residual_std()};
+  const View weight = weights_view(weights, A.extent(0));
+  py::array result = new_array({A.extent(0)}, complex);
+  double* errors = doubles(result);
+  {
+    const Unblock unblock(double(A.extent(0) * (fit.root_size + shape.columns)));
+    detail::prediction_errors(fit, A.matrix(), weight, errors);
+  }
+  return result;
 }
 
 }  // namespace
 
 void bind_batch(py::module_& module) {
-  module.def("fit", fit);
+  bind_hot<fit>(module, "fit", std::make_index_sequence<12>());
   module.def("path", path);
   module.def("cross_validate", validate);
+  module.def("stability", stability);
+  module.def("prediction_errors", prediction_errors);
+  module.def("student_quantile", detail::student_quantile);
   module.def("fold_bounds",
              [](Index rows, Index count) { return detail::contiguous_folds(rows, count).bounds; });
 }

@@ -76,4 +76,25 @@ void bind_hot(py::handle type) {
       PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(type.ptr()), &definition));
 }
 
+template <auto function, size_t... I>
+PyObject* call_positional(PyObject*, PyObject* const* given, Py_ssize_t count) {
+  try {
+    if (count != sizeof...(I)) throw py::type_error("the number of arguments is wrong");
+    return function(py::handle(given[I])...).release().ptr();
+  } catch (...) {
+    raise_current();
+    return nullptr;
+  }
+}
+
+/// The same for a function of that many handles, which are all given by position.
+template <auto function, size_t... I>
+void bind_hot(py::module_& module, const char* name, std::index_sequence<I...>) {
+  static PyMethodDef definition{
+      name,
+      reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_positional<function, I...>)),
+      METH_FASTCALL, nullptr};
+  module.attr(name) = py::reinterpret_steal<py::object>(PyCFunction_New(&definition, nullptr));
+}
+
 }  // namespace sparselse::bindings

@@ -76,11 +76,12 @@ void bind_polynomials(py::module_& module) {
                  make_options({rule, intercept, forgetting, structure, {}, threads, noise});
              const detail::Signals signals = signals_of(table);
              const Shape shape{model.terms().count()};
-             py::array record = new_array({Record::size(shape)});
-             double* values = doubles(record);
-             const Unblock unblock(absorb_cycles(shape, signals.length));
-             model.fit(signals, joins, options, values);
-             return record;
+             NewFits fits(-1, -1, shape);
+             {
+               const Unblock unblock(absorb_cycles(shape, signals.length));
+               model.fit(signals, joins, options, fits);
+             }
+             return fits.arguments();
            })
       .def("predict",
            [](const Polynomial& model, SignalTable table, const Values& coef, double constant) {
@@ -122,8 +123,10 @@ py::tuple fit_lines(const Values& t, const Values& frequencies, py::handle trend
     table.col(k) << found.amplitudes[k], found.phases[k], found.amplitude_stderr[k],
         found.phase_stderr[k], found.kept[k], found.aliased[k], double(found.order[k]);
   }
-  return py::make_tuple(adopt_array(std::move(found.record), {Record::size(found.shape)}),
-                        std::move(table), found.t_mid);
+  return py::make_tuple(
+      fit_arguments(adopt_array(std::move(found.record), {Record::size(found.shape)}), found.pool,
+                    found.shape.complex),
+      std::move(table), found.t_mid);
 }
 
 }  // namespace

@@ -34,19 +34,18 @@ class SharedSolver {
     const std::lock_guard turn(turns_);
     const View values = columns(y);
     const Shape shape = solver_.shape_for(values);
-    py::array result = new_array({outputs(y), Record::size(shape)});
-    double* data = doubles(result);
+    NewFits fits(-1, outputs(y), shape);
     {
       const Unblock unblock(cost(values));
-      solver_.fit(values, data);
+      solver_.fit(values, fits);
     }
     pending_.clear();
     for (Index k = 0; k < values.cols; ++k) {
-      const double* constant = Record(data, shape, k).intercept();
+      const double* constant = Record(fits, shape, k).intercept();
       pending_.insert(pending_.end(), constant, constant + shape.parts());
     }
     publish(y, shape);
-    return py::make_tuple(result, shape.complex);
+    return fits.arguments();
   }
 
   py::array intercept() {

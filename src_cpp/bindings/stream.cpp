@@ -113,13 +113,12 @@ class SharedStream {
 
   py::tuple records() {
     const auto turn = reading();
-    py::array result = new_array({outputs_, Record::size(stream_.shape())});
-    double* values = doubles(result);
+    NewFits fits(-1, outputs_, stream_.shape());
     {
       const Unblock unblock(if_long(stream_.estimate_cycles()));
-      stream_.fit(values);
+      stream_.fit(fits);
     }
-    return py::make_tuple(result, stream_.shape().complex);
+    return fits.arguments();
   }
 
   py::array intercept() {

@@ -65,5 +65,5 @@ def identify(
         threads,
     )
     return Model(
-        terms, Fit(records, False, terms.names, names[:1])._warned(), inputs, outputs[0].ndim == 2
+        terms, Fit(*records, terms.names, names[:1])._warned(), inputs, outputs[0].ndim == 2
     )

@@ -6,6 +6,7 @@
 namespace sparselse::core {
 
 using detail::checked;
+using detail::Results;
 
 inline std::string text(const std::string& value) { return value; }
 std::string text(double value);

@@ -1,9 +1,10 @@
 #include "core/drivers/batch.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/factor/parallel.hpp"
-#include "core/refine/whitening.hpp"
+#include "core/refine/noise.hpp"
 #include "core/rows/arrays.hpp"
 
 namespace sparselse::core {
@@ -12,11 +13,6 @@ namespace {
 // The working memory of wider fits is too much to hold on to, and little beside their time.
 constexpr Index kMostWidthToKeep = 128;
 
-void fit_with(Fitter& fitter, const Rows& rows, Noise noise, int threads, double* records) {
-  if (noise == Noise::white) return fitter.fit(rows, threads, records);
-  fit_whitened(rows, fitter, threads, {records, rows.shape});
-}
-
 bool suits(const Fitter& fitter, const Shape& shape, const Options& options) {
   const Options& own = fitter.options();
   return fitter.triangle().shape() == shape && own.rule == options.rule &&
@@ -24,45 +20,89 @@ bool suits(const Fitter& fitter, const Shape& shape, const Options& options) {
          own.structure == options.structure;
 }
 
-// Fits `count` independent problems of one shape and size, threaded across them. An error gives the
-// `noun` and number of its problem.
-template <class F>
-void fit_each(Index count, F problem, const Options& options, double* records, const char* noun) {
+void fit_arrays(const ArrayRows& rows, Fitter& fitter, const Options& options, int threads,
+                Results results);
+
+// Fits `count` independent problems of one shape and size, threaded across them. Problem i is
+// number place(i) of the results. An error gives that number, after the `noun`.
+template <class F, class G>
+void fit_each(Index count, F problem, G place, const Options& options, int most_threads,
+              Results results, const char* noun) {
   if (count == 0) return;
   const ArrayRows first = problem(0);
   const Shape shape = checked(first.shape);
   const double cycles = absorb_cycles(shape, first.count + 200);
   const Index batch = Index(kThreadCost / cycles) + 1, tasks = std::max<Index>(1, count / batch);
-  const int threads = tasks > 1 || cycles > kThreadCost ? thread_count(options.threads) : 1;
+  const int threads = tasks > 1 || cycles > kThreadCost ? thread_count(most_threads) : 1;
   const int across = int(std::min<Index>(threads, tasks));
   std::vector<std::unique_ptr<Fitter>> fitters(static_cast<size_t>(across));
+  std::vector<std::vector<double>> pools(across > 1 ? size_t(tasks) : 0);
   run_tasks(tasks, across, [&](Index task, int thread) {
     auto& fitter = fitters[thread];
     if (!fitter) fitter = std::make_unique<Fitter>(shape, options, first.count);
+    std::vector<double> pool;
+    const Results own{results.records, across > 1 ? &pool : results.pool};
     const Index first_problem = task * count / tasks, end = (task + 1) * count / tasks;
     ArrayRows next = problem(first_problem);
     for (Index i = first_problem; i < end; ++i) {
       checkpoint(cycles);
       ArrayRows rows = next;
       if (i + 1 < end) rows.successor = &(next = problem(i + 1));
-      const auto place = [&] { return std::string(noun) + " " + std::to_string(i); };
+      const auto where = [&] { return std::string(noun) + " " + std::to_string(place(i)); };
       try {
-        fit_with(*fitter, rows, options.noise, threads / across,
-                 Record(records, shape, i * shape.outputs).data());
+        fit_arrays(rows, *fitter, options, threads / across,
+                   Record(own, shape, place(i) * shape.outputs));
       } catch (const BadEntry& bad) {
-        throw BadEntry(bad.argument, bad.row, bad.column, bad.value, " (" + place() + ")");
+        throw BadEntry(bad.argument, bad.row, bad.column, bad.value, " (" + where() + ")");
       } catch (const std::invalid_argument& error) {
-        refuse(place(), ": ", error.what());
+        refuse(where(), ": ", error.what());
       }
     }
+    if (across > 1) pools[task] = std::move(pool);
   });
+  for (Index task = 0; task < Index(pools.size()); ++task) {
+    for (Index i = task * count / tasks; i < (task + 1) * count / tasks; ++i) {
+      for (Index k = 0; k < shape.outputs; ++k)
+        Record(results, shape, place(i) * shape.outputs + k)
+            .move_lists(Index(results.pool->size()));
+    }
+    results.pool->insert(results.pool->end(), pools[task].begin(), pools[task].end());
+  }
+}
+
+// Outputs share the white fit. One that needs more has its own noise, and is fitted again alone.
+void fit_arrays(const ArrayRows& rows, Fitter& fitter, const Options& options, int threads,
+                Results results) {
+  const Shape& shape = rows.shape;
+  if (shape.outputs == 1) return fit_with_noise(rows, fitter, options, threads, {results, shape});
+  Indices alone;
+  if (always_refines(options)) {
+    alone.resize(size_t(shape.outputs));
+    std::iota(alone.begin(), alone.end(), 0);
+  } else {
+    fitter.fit(rows, threads, results, options.noise == Noise::automatic);
+    for (Index k = 0; options.noise == Noise::automatic && k < shape.outputs; ++k) {
+      if (choose_noise([&] { return rows.output(k); }, fitter, k, {results, shape, k}) !=
+          Noise::white)
+        alone.push_back(k);
+    }
+  }
+  try {
+    fit_each(
+        Index(alone.size()), [&](Index i) { return rows.output(alone[i]); },
+        [&](Index i) { return alone[i]; }, options, threads, results, "output");
+  } catch (const BadEntry&) {  // which lacks the output's column number
+    Block block(shape, 64);
+    rows.validate(0, rows.count, block);
+    throw;
+  }
 }
 
 }  // namespace
 
-void fit_rows(const Rows& rows, const Options& options, double* record) {
+void fit_rows(const Rows& rows, const Options& options, Results results) {
   Fitter fitter(rows.shape, options, rows.count);
-  fit_with(fitter, rows, options.noise, options.threads, record);
+  fit_with_noise(rows, fitter, options, options.threads, {results, rows.shape});
 }
 
 }  // namespace sparselse::core
@@ -73,31 +113,23 @@ using namespace core;
 
 Shape shape_of(const Problem& problem) { return checked(ArrayRows(problem).shape); }
 
-void fit(const Problem& problem, const Options& options, double* records) {
+void fit(const Problem& problem, const Options& options, Results results) {
   const ArrayRows rows(problem, options.drop_missing);
   const Shape& shape = checked(rows.shape);
-  if (options.noise != Noise::white && shape.outputs > 1) {  // each has its own noise
-    try {
-      return fit_each(
-          shape.outputs, [&](Index k) { return rows.output(k); }, options, records, "output");
-    } catch (const BadEntry&) {  // which lacks the output's column number
-      Block block(shape, 64);
-      rows.validate(0, rows.count, block);
-      throw;
-    }
+  if (shape.width() > kMostWidthToKeep) {
+    Fitter fitter(shape, options, rows.count);
+    return fit_arrays(rows, fitter, options, options.threads, results);
   }
-  if (shape.width() > kMostWidthToKeep) return fit_rows(rows, options, records);
-
   // Each thread keeps the working memory of its last small fit, which a loop will ask for again.
   thread_local std::unique_ptr<Fitter> last;
   std::unique_ptr<Fitter> fitter = std::move(last);  // a signal handler may fit meanwhile
   if (!fitter || !suits(*fitter, shape, options))
     fitter = std::make_unique<Fitter>(shape, options, Block::best_capacity(shape));
-  fit_with(*fitter, rows, options.noise, options.threads, records);
+  fit_arrays(rows, *fitter, options, options.threads, results);
   last = std::move(fitter);
 }
 
-void fit_stack(const Stack& stack, const Options& options, double* records) {
+void fit_stack(const Stack& stack, const Options& options, Results results) {
   const auto problem = [&](Index i) {
     Problem own = stack.first;
     own.A.data += i * stack.A_step;
@@ -105,12 +137,9 @@ void fit_stack(const Stack& stack, const Options& options, double* records) {
     if (own.weights.data) own.weights.data += i * stack.weights_step;
     return ArrayRows(own, options.drop_missing);
   };
-  const Index m = stack.first.y.cols;
-  if (options.noise == Noise::white || m == 1)
-    return fit_each(stack.count, problem, options, records, "problem");
   fit_each(
-      stack.count * m, [&](Index i) { return problem(i / m).output(i % m); }, options, records,
-      "output");
+      stack.count, problem, [](Index i) { return i; }, options, options.threads, results,
+      "problem");
 }
 
 }  // namespace sparselse::detail

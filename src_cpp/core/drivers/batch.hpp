@@ -6,6 +6,6 @@
 namespace sparselse::core {
 
 /// Writes the Record of any rows of one output, under the noise model of `options`.
-void fit_rows(const Rows& rows, const Options& options, double* record);
+void fit_rows(const Rows& rows, const Options& options, Results results);
 
 }  // namespace sparselse::core

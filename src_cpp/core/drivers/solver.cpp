@@ -140,9 +140,9 @@ void Solver::solve(const View& y, double* coef, double* intercept) {
   });
 }
 
-void Solver::fit(const View& y, double* records) {
+void Solver::fit(const View& y, Results results) {
   for_each_output(y, true, [&](Index k, const Estimate& estimate) {
-    write_record(estimate, {records, shape_for(y), k});
+    write_record(estimate, {results, shape_for(y), k});
   });
 }
 

@@ -16,7 +16,7 @@ class Solver final : public detail::SolverCore {
     return {shape().columns, y.cols, shape().complex || y.complex()};
   }
   void solve(const View& y, double* coef, double* intercept) override;
-  void fit(const View& y, double* records) override;
+  void fit(const View& y, Results results) override;
 
  private:
   static constexpr Index kBatch = 8;

@@ -32,7 +32,7 @@ class Stream final : public detail::StreamCore {
   const double* intercept() override { return coefficients(), intercept_.data(); }
   /// The predictions are complex if the stream or A is.
   void predict(const View& A, double* y) override;
-  void fit(double* records) override { write_records(estimator_, memory_.current(), records); }
+  void fit(Results results) override { write_records(estimator_, memory_.current(), results); }
   const Memory& memory() const { return memory_; }
 
   /// Roughly the processor cycles of one estimate, with a search.

@@ -40,28 +40,6 @@ class FoldRows : public Rows {
   Index start_;
 };
 
-// The mean squared error of a model on the rows of `fold`, times `scale` squared.
-double mean_error(const Triangle& fold, Index k, LinearModel model, double scale, Vector& x) {
-  const Shape& shape = fold.shape();
-  const Preparation& prepared = fold.preparation();
-  const Output y = fold.output(k);
-  const Index n = shape.unknowns();
-  for (Index j = 0; j < n; ++j) x[j] = model.coef[j] * y.scale / prepared.scale()[j];
-  double sum = y.rss;
-  for (Index i = 0; i < n; ++i) {
-    sum += std::pow(
-        y.z[i * y.stride] - Vector::Map(fold.factor().row(i) + i, n - i).dot(x.tail(n - i)), 2);
-  }
-  double error = sum * (scale / y.scale) * (scale / y.scale) / y.counts.sum_fv;
-  for (Index part = 0; fold.intercept() && part < shape.parts(); ++part) {
-    const double high =
-        y.mean[part].pivot - model.level[part] - model.combine(shape, prepared.mean_high(), part);
-    const double low = y.mean[part].offset - model.combine(shape, prepared.mean_low(), part);
-    error += std::pow((high + low) * scale, 2);
-  }
-  return error;
-}
-
 // For each fold, its own triangle and that of all the others.
 struct Splits {
   std::vector<Triangle> held, training;
@@ -111,7 +89,7 @@ Folds contiguous_folds(Index rows, Index count) {
 
 Index cross_validate(const Problem& problem, const Folds& folds,
                      const std::vector<std::shared_ptr<const Rule>>& rules, const Options& options,
-                     double* error_table, double* records) {
+                     double* error_table, Results results) {
   const ArrayRows data(problem, options.drop_missing);
   const Shape& shape = checked(data.shape);
   const Index count = Index(folds.bounds.size()) - 1, n = shape.unknowns();
@@ -141,8 +119,9 @@ Index cross_validate(const Problem& problem, const Folds& folds,
                 estimator.for_each_output(
                     splits.training[k], false, [&](Index output, const Estimate& estimate) {
                       write_model(estimate.full, estimate.kept, coef.data(), level);
-                      errors(r, k) +=
-                          mean_error(splits.held[k], output, {coef.data(), level}, scale, x);
+                      errors(r, k) += LinearModel{coef.data(), level}.squared_error(
+                                          splits.held[k], output, scale, x) /
+                                      splits.held[k].counts().sum_fv;
                     });
               }
             });
@@ -154,7 +133,7 @@ Index cross_validate(const Problem& problem, const Folds& folds,
   }
   errors = errors / scale / scale / double(shape.outputs);
   Estimator winner = estimator_for(best);
-  write_records(winner, splits.all, records);
+  write_records(winner, splits.all, results);
   return best;
 }
 

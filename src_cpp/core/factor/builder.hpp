@@ -5,6 +5,21 @@
 
 namespace sparselse::core {
 
+/// Sums over the residuals that blocks left as they were absorbed. Each block's are those of the
+/// full fit up to then, so they tell roughly, and almost for free, whether the noise is unusual.
+struct Moments {
+  double sum = 0, squares = 0, lagged = 0, fourth = 0;
+
+  /// Those of residuals that are `factor` times as large.
+  Moments operator*(double factor) const {
+    const double f = factor * factor;
+    return {sum * factor, squares * f, lagged * f, fourth > 1e-250 ? fourth * f * f : 0};
+  }
+  void operator+=(const Moments& other) {
+    sum += other.sum, squares += other.squares, lagged += other.lagged, fourth += other.fourth;
+  }
+};
+
 /// [R Z], and in one more row each output's residual sum of squares. Rows are padded.
 struct Factor {
   Factor(Index unknowns, Index outputs)
@@ -17,14 +32,17 @@ struct Factor {
   void fade(double root) {
     for (Index i = 0; i < n; ++i) kernels::fade(root, row(i), i, table.cols());
     kernels::fade(root * root, row(n), n, table.cols());
+    for (Moments& own : moments) own = own * root;
   }
   void scale_column(Index j, double factor) {
     table.col(j) *= factor;
     table(n, j) *= factor;
+    if (j >= n && !moments.empty()) moments[j - n] = moments[j - n] * factor;
   }
 
   Index n, width;
   Matrix table;
+  std::vector<Moments> moments;  ///< by output; empty if they are not gathered
 };
 
 /// A builder has no state, so triangles and threads share one.
@@ -33,7 +51,8 @@ class Builder {
   virtual ~Builder() = default;
 
   /// Absorbs the first `rows` (padded) rows of `block`, which it may overwrite. Column j is zero
-  /// below row `lead + j`. R's diagonal must stay at 0 or above.
+  /// below row `lead + j`. R's diagonal must stay at 0 or above, and the outputs' columns must
+  /// end as their residuals.
   virtual void absorb(Factor& factor, Block& block, Index rows, Index lead) const = 0;
   /// A bound on the error in a column of the factor, relative to its norm.
   virtual double error_bound(double samples, double updates) const = 0;

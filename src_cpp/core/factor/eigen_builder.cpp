@@ -8,7 +8,7 @@ const Builder& eigen_builder() {
   static const struct : Builder {
     void absorb(Factor& factor, Block& block, Index rows, Index) const override {
       const Index n = factor.n, width = factor.width;
-      using Columns = Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
+      using Columns = Eigen::Map<Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
       Eigen::MatrixXd stacked(n + rows, width);
       stacked.topRows(n) = factor.table.topLeftCorner(n, width).triangularView<Eigen::Upper>();
       stacked.bottomRows(rows) = Columns(block.column(0), rows, width, block.stride());
@@ -19,6 +19,7 @@ const Builder& eigen_builder() {
         const double sign = stacked(i, i) < 0 ? -1 : 1;
         factor.table.row(i).segment(i, width - i) = sign * stacked.row(i).tail(width - i);
       }
+      Columns(block.column(n), rows, width - n, block.stride()) = y.bottomRows(rows);
       factor.table.row(n).segment(n, width - n) += y.bottomRows(rows).colwise().squaredNorm();
     }
     double error_bound(double samples, double updates) const override {

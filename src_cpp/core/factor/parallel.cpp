@@ -19,8 +19,9 @@ void absorb_all(const Rows& source, Triangle& triangle, Scratch& scratch, int th
 
   threads = int(std::min<Index>(thread_count(threads), pieces));
   const Index size = ((source.count + pieces - 1) / pieces + 7) & -8;
+  const bool with_moments = triangle.has_moments();
   const auto absorb_piece = [&](Index piece, Triangle& part, Scratch& own) {
-    part.clear();
+    part.clear(with_moments);
     part.absorb(source, piece * size, std::min((piece + 1) * size, source.count), own, epoch);
   };
   if (threads == 1 && spare) {

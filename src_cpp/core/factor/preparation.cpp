@@ -183,17 +183,19 @@ void Preparation::prepare_row(const double* values, double weight, Index time, d
   std::fill(x + extent + width_, x + 2 * extent, 0.0);
 }
 
-double Preparation::prepare_merge(const Preparation& other, Index delay, double* x, Index stride,
-                                  Factor& held) {
+double Preparation::prepare_merge(const Preparation& other, Index delay, double weight, double* x,
+                                  Index stride, Factor& held) {
   const double root = advance_to(other.counts_.time + delay, held);
-  const Blend blend = add_counts(other.counts_, root);
-  if (!intercept_) return root;
-  const double factor = root * std::sqrt(other.counts_.sum_fv * blend.held);
+  Counts added = other.counts_;
+  added.sum_fv *= weight;
+  const Blend blend = add_counts(added, root);
+  if (!intercept_) return root * std::sqrt(weight);
+  const double factor = root * std::sqrt(added.sum_fv * blend.held);
   for (Index j = 0; j < shape_.width(); ++j) {
     x[j * stride] = factor * move_mean(j, {other.mean_high()[j], other.mean_low()[j]}, blend);
   }
   if (shape_.complex) real_form(shape_, x, x + 1, stride);
-  return root;
+  return root * std::sqrt(weight);
 }
 
 void Preparation::shift_columns(const double* shift) {

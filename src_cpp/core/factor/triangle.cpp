@@ -5,7 +5,8 @@
 
 namespace sparselse::core {
 
-void Triangle::clear() {
+void Triangle::clear(bool with_moments) {
+  factor_.moments.assign(with_moments ? size_t(shape().outputs) : 0, {});
   preparation_.clear();
   factor_.table.setZero();
 }
@@ -33,7 +34,12 @@ void Triangle::absorb(const Rows& source, Index first, Index last, Scratch& scra
     } else if (source.successor) {
       source.successor->locate(0, std::min(size, source.successor->count), block);
     }
-    if (rows > 0) builder_->absorb(factor_, block, rows, rows);
+    if (rows == 0) continue;
+    builder_->absorb(factor_, block, rows, rows);
+    for (size_t k = 0; k < factor_.moments.size(); ++k) {
+      const auto sums = kernels::moments(block.column(factor_.n + Index(k)), rows);
+      factor_.moments[k] += {sums[0], sums[1], sums[2], sums[3]};
+    }
   }
 }
 
@@ -52,9 +58,9 @@ void Triangle::absorb_row(const double* values, double weight, Index time, doubl
 
 // The other's data is equivalent to these rows, in this order: one with its residual norms, one
 // (two if complex) with the scatter between the means, and those of its [R Z].
-void Triangle::merge(const Triangle& other, Scratch& scratch, Index delay) {
+void Triangle::merge(const Triangle& other, Scratch& scratch, Index delay, double weight) {
   if (other.counts().samples == 0) return;
-  if (counts().samples == 0 && delay == 0) return void(*this = other);
+  if (counts().samples == 0 && delay == 0 && weight == 1) return void(*this = other);
   Block& block = scratch.block;
   const Index n = factor_.n, lead = 1 + shape().parts(), room = block.capacity() * shape().parts();
   block.upcoming.runs.clear();
@@ -63,7 +69,7 @@ void Triangle::merge(const Triangle& other, Scratch& scratch, Index delay) {
     const Index count = std::min(room, n - first), rows = padded(count);
     for (Index j = 0; j < shape().width(); ++j) std::fill_n(block.column(j), rows, 0.0);
     if (first < 0)
-      root = preparation_.prepare_merge(other.preparation_, delay, block.column(0) + 1,
+      root = preparation_.prepare_merge(other.preparation_, delay, weight, block.column(0) + 1,
                                         block.stride(), factor_);
     for (Index j = 0; j < factor_.width; ++j) {
       double* x = block.column(j);
@@ -76,6 +82,11 @@ void Triangle::merge(const Triangle& other, Scratch& scratch, Index delay) {
       preparation_.scale_values(j, x, rows, kernels::squared_norm(x, rows), factor_);
     }
     builder_->absorb(factor_, block, rows, -first);
+  }
+  for (size_t k = 0; other.has_moments() && k < factor_.moments.size(); ++k) {
+    const Index j = n + Index(k);
+    factor_.moments[k] +=
+        other.factor_.moments[k] * (root * preparation_.scale()[j] / other.preparation_.scale()[j]);
   }
 }
 

@@ -16,8 +16,8 @@ struct Output {
 };
 
 /// A Preparation and the Factor of the rows that it has prepared. Both can be read, but change only
-/// together, by adding rows. Only the constructors allocate. After an exception the contents are
-/// undefined.
+/// together, by adding rows. Only the constructors and the first moments allocate. After an
+/// exception the contents are undefined.
 class Triangle {
  public:
   Triangle(const Shape& shape, bool intercept, double forgetting,
@@ -26,7 +26,9 @@ class Triangle {
   Triangle(Preparation preparation, Factor factor, const Builder& builder = householder_builder())
       : preparation_(std::move(preparation)), factor_(std::move(factor)), builder_(&builder) {}
 
-  void clear();
+  /// Empties it. From then on, blocks add to the factor's `moments` only if `with_moments`.
+  void clear(bool with_moments = false);
+  bool has_moments() const { return !factor_.moments.empty(); }
 
   /// Absorbs rows [first, last) of `source`. Row i has the time `epoch + i`, which may be earlier
   /// than those already absorbed. Throws BadEntry.
@@ -35,8 +37,9 @@ class Triangle {
   /// than a block of one, but its errors add up, so it is for short runs. `scratch` holds
   /// 2 * padded(width) doubles.
   void absorb_row(const double* values, double weight, Index time, double* scratch);
-  /// Absorbs the rows of `other`, their times moved by `delay`.
-  void merge(const Triangle& other, Scratch& scratch, Index delay = 0);
+  /// Absorbs the rows of `other`, their times moved by `delay` and their weights multiplied by
+  /// `weight`.
+  void merge(const Triangle& other, Scratch& scratch, Index delay = 0, double weight = 1);
 
   // As in Preparation.
   void shift_columns(const double* shift) { preparation_.shift_columns(shift); }

@@ -10,6 +10,8 @@ Estimator::Estimator(const Shape& shape, const Options& options)
       workspace_(design_.terms()),
       selection_(design_.terms()) {
   rule_->check(design_.terms());
+  if (const auto* rule = dynamic_cast<const Calibrated*>(rule_.get()))
+    calibrated_ = &rule->settings();
 }
 
 Estimate Estimator::estimate(const FullModel& full, bool with_thresholds) {

@@ -18,6 +18,9 @@ class Estimator {
  public:
   Estimator(const Shape& shape, const Options& options);
 
+  /// The settings of the default rule, or null under another.
+  const Calibrated::Settings* calibrated() const { return calibrated_; }
+  Workspace& workspace() { return workspace_; }
   Design& design() { return design_; }
   /// Steps 2 and 3, for a full model of `design()`.
   Estimate estimate(const FullModel& full, bool with_thresholds = false);
@@ -35,6 +38,7 @@ class Estimator {
 
  private:
   std::shared_ptr<const Rule> rule_;
+  const Calibrated::Settings* calibrated_ = nullptr;
   Design design_;
   Workspace workspace_;
   Selection selection_;

@@ -47,10 +47,14 @@ inline Vec held(Vec value) {
 }
 
 // evens(a, b) = (a0, b0, a2, b2, ...) and odds(a, b) = (a1, b1, a3, b3, ...).
+// delayed(a, b) = (the last of a, b0, b1, ...).
 // sums(a, b, c, d) holds the sum of each argument's lanes. join(f) = (f(0), f(1), ...), in pairs.
 #if defined(__AVX512F__)
 inline Vec evens(Vec a, Vec b) { return __builtin_shufflevector(a, b, 0, 8, 2, 10, 4, 12, 6, 14); }
 inline Vec odds(Vec a, Vec b) { return __builtin_shufflevector(a, b, 1, 9, 3, 11, 5, 13, 7, 15); }
+inline Vec delayed(Vec a, Vec b) {
+  return __builtin_shufflevector(a, b, 7, 8, 9, 10, 11, 12, 13, 14);
+}
 inline Quad halved(Vec a) {
   return __builtin_shufflevector(a, a, 0, 1, 2, 3) + __builtin_shufflevector(a, a, 4, 5, 6, 7);
 }
@@ -63,6 +67,7 @@ inline Vec join(F f) {
 #elif defined(__AVX2__)
 inline Vec evens(Vec a, Vec b) { return __builtin_shufflevector(a, b, 0, 4, 2, 6); }
 inline Vec odds(Vec a, Vec b) { return __builtin_shufflevector(a, b, 1, 5, 3, 7); }
+inline Vec delayed(Vec a, Vec b) { return __builtin_shufflevector(a, b, 3, 4, 5, 6); }
 inline Quad halved(Vec a) { return a; }
 template <class F>
 inline Vec join(F f) {
@@ -71,6 +76,7 @@ inline Vec join(F f) {
 #else
 inline Vec evens(Vec a, Vec b) { return __builtin_shufflevector(a, b, 0, 2); }
 inline Vec odds(Vec a, Vec b) { return __builtin_shufflevector(a, b, 1, 3); }
+inline Vec delayed(Vec a, Vec b) { return __builtin_shufflevector(a, b, 1, 2); }
 template <class F>
 inline Vec join(F f) {
   return f(0);

@@ -43,6 +43,24 @@ inline void scaled_roots(const double* squares, double a, double* x, double b, d
   }
 }
 
+/// The sums of x, x^2, x[i] x[i - 1] and x^4.
+inline simd::Quad moments(const double* x, Index extent) {
+  using namespace simd;
+  Vec first[2] = {}, second[2] = {}, lagged[2] = {}, fourth[2] = {}, before{};
+  in_groups<2>(0, extent / kLanes, [&](Index at, auto count) SPARSELSE_INLINE {
+    unroll<count>([&](auto k) SPARSELSE_INLINE {
+      const Vec value = load(x + (at + k) * kLanes), square = value * value;
+      first[k] += value;
+      second[k] += square;
+      lagged[k] += value * delayed(before, value);
+      fourth[k] += square * square;
+      before = value;
+    });
+  });
+  return sums(first[0] + first[1], second[0] + second[1], lagged[0] + lagged[1],
+              fourth[0] + fourth[1]);
+}
+
 inline void copy(const double* from, double* to, Index extent) {
   using namespace simd;
   for (Index i = 0; i < extent; i += kLanes) store(to + i, held(load(from + i)));

@@ -99,10 +99,10 @@ sparselse::detail::FlatLines sparselse::detail::fit_lines(const View& y, const V
   const std::vector<double> zeros(order.size());
   const std::vector<int> none(order.size());
   FlatLines lines{zeros, zeros, zeros, zeros, none, none, order, rows.middle(), checked(rows.shape),
-                  {}};
+                  {},    {}};
   lines.record.resize(size_t(Record::size(rows.shape)));
-  fit_rows(rows, spread_options(options, rows, owners, count), lines.record.data());
-  for (Index i = 0; i < count; ++i)
-    describe_line({lines.record.data(), rows.shape}, 2 * i, order[i], lines);
+  const Record record({lines.record.data(), &lines.pool}, rows.shape);
+  fit_rows(rows, spread_options(options, rows, owners, count), record);
+  for (Index i = 0; i < count; ++i) describe_line(record, 2 * i, order[i], lines);
   return lines;
 }

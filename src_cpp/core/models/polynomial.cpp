@@ -15,8 +15,8 @@ Eigen::Map<Matrix> Polynomial::as_matrix(const Signals& signals) const {
 }
 
 void Polynomial::fit(const Signals& signals, const Indices& joins, const Options& options,
-                     double* record) const {
-  fit_rows(LaggedRows(terms_, as_matrix(signals), joins), options, record);
+                     Results results) const {
+  fit_rows(LaggedRows(terms_, as_matrix(signals), joins), options, results);
 }
 
 void Polynomial::predict(const Signals& signals, const double* coef, double constant,

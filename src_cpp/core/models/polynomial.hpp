@@ -12,7 +12,7 @@ class Polynomial final : public detail::TermsCore {
   explicit Polynomial(Monomials terms) : terms_(std::move(terms)) {}
 
   void fit(const Signals& signals, const Indices& joins, const Options& options,
-           double* record) const override;
+           Results results) const override;
   void predict(const Signals& signals, const double* coef, double constant,
                double* y) const override;
   Index simulate(const Signals& signals, Index start, const double* coef,

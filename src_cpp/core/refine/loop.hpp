@@ -7,22 +7,20 @@ namespace sparselse::core {
 
 class Refinement {
  public:
-  /// Learns from the residuals of `model`. Returns the rows to fit next, which last until the next
-  /// call, or null if another fit would make no difference.
-  virtual const Rows* update(LinearModel model) = 0;
+  /// Learns from the residuals of the latest fit. Returns the rows to fit next, which last until
+  /// the next call, or null if another fit would make no difference.
+  virtual const Rows* update(Record latest) = 0;
 
  protected:
   ~Refinement() = default;
 };
 
-/// Refits `record` until the refinement settles, at most `rounds` times. The first residuals are
-/// those of `start`. Returns the number of refits.
-inline int refine(Refinement& refinement, LinearModel start, int rounds, Fitter& fitter,
-                  int threads, Record record) {
+/// Refits `record` until the refinement settles, at most `rounds` times. Returns how often it did.
+inline int refine(Refinement& refinement, int rounds, Fitter& fitter, int threads, Record record) {
   for (int round = 0; round < rounds; ++round) {
-    const Rows* rows = refinement.update(round == 0 ? start : model_of(record));
+    const Rows* rows = refinement.update(record);
     if (!rows) return round;
-    fitter.fit(*rows, threads, record.data());
+    fitter.fit(*rows, threads, record, true);
   }
   return rounds;
 }

@@ -1,80 +1,16 @@
 #include "core/refine/whitening.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <optional>
+#include <utility>
 
 #include "core/kernels/filters.hpp"
+#include "core/refine/residuals.hpp"
 #include "core/rows/whitened.hpp"
 
 namespace sparselse::core {
 namespace {
 
 constexpr int kMostWhitenings = 6;
-
-struct NoiseLimits {
-  bool intercept;    // without one, all-zero rows are gaps, as rows of weight 0 are
-  double unit;       // about the size of the residuals, to keep their squares in range
-  Index order;       // the highest to consider
-  double lost_rows;  // the most that the filter may use up, at the start and after each gap
-  double samples;    // the effective number
-  double forgetting;
-  Index latest;  // the row of the latest sample
-};
-
-struct Autocovariance {
-  std::vector<Complex> sums;  // of e[t] conj(e[t - lag]), up to a common factor
-  Vector starved;  // by lag: the effective samples that have just so many since the last gap
-};
-
-Autocovariance autocovariance(const Rows& source, LinearModel model, const NoiseLimits& limits) {
-  const Index most = limits.order;
-  const Shape& shape = source.shape;
-  const Index n = shape.unknowns();
-  Block block(shape, std::min(Block::best_capacity(shape), source.count), source.slack);
-  Matrix history = Matrix::Zero(2, most + block.capacity() + padded(1));
-  const double *re = history.row(0).data() + most, *im = history.row(1).data() + most;
-  std::vector<Complex> sums(size_t(most + 1));
-  Vector starved = Vector::Zero(most + 1);
-  Eigen::ArrayXd memory = Eigen::ArrayXd::Ones(block.capacity());  // each row's forgetting weight
-  double remembered = 0;
-  for (Index first = 0, run = 0; first <= limits.latest; first += block.capacity()) {
-    const Index size = std::min(block.capacity(), limits.latest + 1 - first), extent = padded(size);
-    checkpoint(double(size * n));
-    if (limits.forgetting < 1) {
-      double f = std::pow(limits.forgetting, double(limits.latest + 1 - first - size));
-      if (f < 1e-100) continue;
-      for (Index i = size - 1; i >= 0; --i, f *= limits.forgetting)
-        memory[i] = f = f < 1e-100 ? 0 : f;
-    }
-    source.load(first, size, block);
-    if (!limits.intercept) block.exclude_silence();
-    for (Index i = 0; i < size && (block.weighted || run < most); ++i) {
-      const bool gap = block.weighted && block.weights()[i] == 0;
-      if (!gap && run < most) starved[run] += memory[i];
-      run = gap ? 0 : run + 1;
-    }
-    const Eigen::Map<Eigen::ArrayXd> weights(block.weights(), size);
-    const auto f = memory.head(size);
-    remembered += block.weighted ? (weights > 0).select(f, 0).sum() : f.sum();
-    for (Index part = 0; part < shape.parts(); ++part) {
-      Eigen::Map<Eigen::ArrayXd> e(history.row(part).data() + most, size);
-      model.residuals(block, part, e.data());
-      e *= 1 / limits.unit;
-      if (block.weighted) e *= weights.sqrt();
-      if (limits.forgetting < 1) e *= f.sqrt();
-      history.row(part).segment(most + size, extent - size).setZero();
-    }
-    kernels::correlate(re, re, extent, 1, sums);
-    if (shape.complex) {
-      kernels::correlate(im, im, extent, 1, sums);
-      kernels::correlate(im, re, extent, {0, 1}, sums);
-      kernels::correlate(re, im, extent, {0, -1}, sums);
-    }
-    for (Index i = 0; i < most; ++i) history.col(i) = history.col(i + size);
-  }
-  return {sums, starved * (limits.samples / remembered)};
-}
 
 // The sum of squares that the filter would leave of a series with the autocovariance r.
 double filtered_energy(const Autoregression& phi, const std::vector<Complex>& r) {
@@ -87,85 +23,205 @@ double filtered_energy(const Autoregression& phi, const std::vector<Complex>& r)
   return sum;
 }
 
-// Fits an autoregression to the model's residuals by Yule-Walker, with the order that BIC prefers.
-// If that is clearly better than `phi`, replaces `phi` and returns true.
-bool improve_noise_model(const Rows& source, LinearModel model, const NoiseLimits& limits,
-                         Autoregression& phi) {
-  const auto [r, starved] = autocovariance(source, model, limits);
-  const double parts = double(source.shape.parts()), rows = limits.samples * parts;
-  const auto bic = [=](double energy, size_t order) {
-    return rows * std::log(energy) + double(order) * parts * std::log(rows);
-  };
-  double best = bic(filtered_energy(phi, r), phi.size()) - (phi.empty() ? 0 : 2);
-  bool improved = false;
-
-  // Levinson's recursion
-  Autoregression next, before;
-  double energy = r[0].real();
-  double lost = 0;
-  for (Index order = 1; order <= limits.order; ++order) {
-    if ((lost += starved[order - 1]) > limits.lost_rows) break;
-    Complex reflection = r[order];
-    for (Index k = 1; k < order; ++k) reflection -= next[k - 1] * r[order - k];
-    reflection /= energy;
-    energy *= 1 - std::norm(reflection);
-    if (!(energy > 0)) break;
-    before = next;
-    for (Index k = 1; k < order; ++k) next[k - 1] -= reflection * std::conj(before[order - k - 1]);
-    next.push_back(reflection);
-    if (const double score = bic(energy, next.size()); score < best) {
-      best = score;
-      phi = next;
-      improved = true;
-    }
-  }
-  return improved;
-}
-
+// Fits autoregressions to residuals by Yule-Walker, with the order that BIC prefers. The first
+// residuals are the full model's, and later ones the selected model's.
 class Whitening final : public Refinement {
  public:
-  Whitening(const Rows& source, const NoiseLimits& limits) : source_(source), limits_(limits) {}
+  Whitening(const Rows& source, const Triangle& triangle)
+      : source_(source),
+        residuals_(source, triangle),
+        intercept_(triangle.intercept()),
+        samples_(triangle.counts().effective()),
+        parts_(double(source.shape.parts())),
+        most_order_(Index(10 * std::log10(samples_))),
+        most_lost_(std::floor((samples_ - double(source.shape.columns + intercept_)) / 2)) {}
 
-  const Rows* update(LinearModel model) override {
-    if (!improve_noise_model(source_, model, limits_, phi_)) return nullptr;
-    return &whitened_.emplace(source_, phi_, limits_.intercept);
+  const Rows* update(Record latest) override {
+    if (!improve(std::exchange(first_, false) ? full_model_of(latest) : model_of(latest)))
+      return nullptr;
+    return &whitened_.emplace(source_, phi_, intercept_);
   }
 
+  // Starts afresh from the filter of a random walk, or nearly.
+  const Rows& differenced() { return whitened_.emplace(source_, phi_ = {0.995}, intercept_); }
+
+  // Twice the negative log-likelihood of the model that was seen last, plus its filter's price.
+  double misfit() const { return misfit_; }
+  // The same for another model, under the best filter for it. The next update starts afresh.
+  double misfit_of(LinearModel model) {
+    phi_.clear();
+    improve(model);
+    phi_.clear();
+    return misfit_;
+  }
+  double price_of_column() const { return 2 * std::log(samples_ * parts_); }
+
  private:
+  struct Correlation {
+    std::vector<Complex> sums;  // of e[t] conj(e[t - lag])
+    Vector starved;   // by lag: the effective samples that have just so many since the last gap
+    double ends = 0;  // the squares of the first and last residuals
+  };
+
+  // The first and last `ramp_` residuals are faded.
+  Correlation correlate(LinearModel model) {
+    const Index most = most_order_, end = residuals_.end();
+    Correlation result{std::vector<Complex>(size_t(most + 1)), Vector::Zero(most + 1)};
+    std::vector<Complex>& sums = result.sums;
+    Vector& starved = result.starved;
+    Matrix history = Matrix::Zero(2, most + residuals_.block().capacity() + padded(1));
+    const double *re = history.row(0).data() + most, *im = history.row(1).data() + most;
+    double remembered = 0;
+    Index run = 0;
+    residuals_.for_each_block(model, 0, residuals_.end(), true, [&](Index first) {
+      const auto f = residuals_.memory(), roots = residuals_.roots();
+      const Index size = f.size(), extent = padded(size);
+      for (Index i = 0; i < size && (residuals_.block().weighted || run < most); ++i) {
+        if (roots[i] > 0 && run < most) starved[run] += f[i];
+        run = roots[i] > 0 ? run + 1 : 0;
+      }
+      remembered += residuals_.block().weighted ? (roots > 0).select(f, 0).sum() : f.sum();
+      for (Index part = 0; part < source_.shape.parts(); ++part) {
+        history.row(part).segment(most, size) = residuals_.values(part);
+        history.row(part).segment(most + size, extent - size).setZero();
+        double* e = &history(part, most);
+        result.ends +=
+            (first == 0) * e[0] * e[0] + (first + size == end) * e[size - 1] * e[size - 1];
+        for (Index i = 0; (first < ramp_ || first + size > end - ramp_) && i < size; ++i) {
+          const double inward =
+              std::min(double(std::min(first + i + 1, end - first - i)) / double(ramp_ + 1), 1.0);
+          e[i] *= inward * (2 - inward);
+        }
+      }
+      kernels::correlate(re, re, extent, 1, sums);
+      if (source_.shape.complex) {
+        kernels::correlate(im, im, extent, 1, sums);
+        kernels::correlate(im, re, extent, {0, 1}, sums);
+        kernels::correlate(re, im, extent, {0, -1}, sums);
+      }
+      for (Index i = 0; i < most; ++i) history.col(i) = history.col(i + size);
+    });
+    starved *= samples_ / remembered;
+    for (Complex& sum : sums) sum /= 1 - 14.0 / 15 * double(ramp_) / samples_;  // what fading takes
+    return result;
+  }
+
+  // Replaces the filter if another is clearly better for the model's residuals.
+  bool improve(LinearModel model) {
+    const auto [r, starved, ends] = correlate(model);
+    // The sums count all beyond the record as 0. Where that jump is much of all the change between
+    // neighbours, it would hide how smooth the noise is.
+    if (ramp_ == 0 && samples_ >= 20 && ends > 0.2 * (r[0].real() - std::abs(r[1]))) {
+      ramp_ = Index(std::min(samples_ / 10, 200.0));
+      return improve(model);
+    }
+    const double rows = samples_ * parts_;
+    const auto bic = [&](double energy, size_t order) {
+      return rows * std::log(energy) + double(order) * parts_ * std::log(rows);
+    };
+    misfit_ = bic(filtered_energy(phi_, r), phi_.size());
+    double bar = misfit_ - (phi_.empty() ? 0 : 2);
+    bool improved = false;
+
+    // Levinson's recursion. The filter may use up half of the spare samples, at the start and after
+    // gaps.
+    Autoregression next, before;
+    double energy = r[0].real(), lost = 0;
+    for (Index order = 1; order <= most_order_ && (lost += starved[order - 1]) <= most_lost_;
+         ++order) {
+      Complex reflection = r[order];
+      for (Index k = 1; k < order; ++k) reflection -= next[k - 1] * r[order - k];
+      reflection /= energy;
+      energy *= 1 - std::norm(reflection);
+      if (!(energy > 0)) break;
+      before = next;
+      for (Index k = 1; k < order; ++k)
+        next[k - 1] -= reflection * std::conj(before[order - k - 1]);
+      next.push_back(reflection);
+      if (const double score = bic(energy, next.size()); score < bar) {
+        bar = misfit_ = score;
+        phi_ = next;
+        improved = true;
+      }
+    }
+    return improved;
+  }
+
   const Rows& source_;
-  NoiseLimits limits_;
+  Residuals residuals_;
+  bool intercept_;
+  double samples_, parts_;
+  Index most_order_;
+  double most_lost_;
+  bool first_ = true;
+  Index ramp_ = 0;
   Autoregression phi_;
+  double misfit_ = 0;
   std::optional<WhitenedRows> whitened_;
 };
 
+bool has_slow_noise_and_a_weak_term(Record record, const Shape& shape) {
+  const auto column = [&](const double* values) {
+    return Eigen::ArrayXd::Map(values, shape.unknowns());
+  };
+  const detail::PooledList phi = record.noise_filter();
+  return Vector::Map(phi.data(), phi.size()).sum() > 0.8 &&
+         (column(record.coef()).abs() < 12 * column(record.standard_error())).any();
+}
+
 }  // namespace
 
-void fit_whitened(const Rows& rows, Fitter& fitter, int threads, Record record) {
-  const Triangle& triangle = fitter.absorb(rows, threads);
-  Estimator& estimator = fitter.estimator();
-  const Output output = triangle.output(0);
-  const FullModel full = estimator.design().assign(triangle).fit(output);
-  const double samples = full.samples(), rss = full.subset().rss();
-  const double spare = samples - double(rows.shape.columns + full.intercept());
-  // The filter may take half of the spare samples.
-  Whitening whitening(rows, {full.intercept(), std::sqrt(rss) / full.output().scale,
-                             Index(10 * std::log10(samples)), std::floor(spare / 2), samples,
-                             fitter.options().forgetting, full.counts().time});
+void whiten(const Rows& rows, Fitter& fitter, int threads, Record record) {
+  const Shape& shape = rows.shape;
+  const FullModel full = fitter.full_model(0);
+  const double full_rss = full.subset().rss(), scale = full.output().scale,
+               energy = full.output().energy;
+  if (full_rss <= full.rounding_floor()) return;  // rounding error is not noise to be modelled
+  const Triangle raw = fitter.triangle();
+  Vector scratch(shape.unknowns());
+  const auto raw_rss = [&](Record fit) {
+    return model_of(fit).squared_error(raw, 0, scale, scratch);
+  };
+  const auto kept = [&](Record fit) {
+    return Eigen::ArrayXd::Map(fit.support(), shape.unknowns());
+  };
+  auto own = Vector::Map(record.data(), Record::size(shape));
+  Vector copy = own;
+  const Record rival({copy.data(), Results(record).pool}, shape);  // at first the white fit
 
-  // Rounding error is not noise to be modelled.
-  const bool noisy = rss > full.rounding_floor();
-  double level[2];
-  write_level(full, full.lse(), level);
-  if (noisy && refine(whitening, {full.lse(), level}, kMostWhitenings, fitter, threads, record))
-    return;
-
-  // The full fit's residual lacks the noise that unneeded columns absorbed, so the selected model's
-  // may be coloured after all. Those that differ by less than an autocorrelation's error are not.
-  const Estimate white = estimator.estimate(full, true);
-  write_record(white, record);
-  if (noisy && (white.kept.rss() / rss - 1) * std::sqrt(samples) >= 1) {
-    refine(whitening, model_of(record), kMostWhitenings - 1, fitter, threads, record);
+  Whitening whitening(rows, raw);
+  const double price = whitening.price_of_column();
+  if (refine(whitening, kMostWhitenings, fitter, threads, record) == 0) {
+    // The full fit's residual lacks the noise that unneeded columns absorbed, so the selected
+    // model's may be coloured after all. Those that differ by less than an autocorrelation's error
+    // are not.
+    if ((raw_rss(record) / full_rss - 1) * std::sqrt(raw.counts().effective()) < 1) return;
+    if (refine(whitening, kMostWhitenings, fitter, threads, record) == 0) return;
   }
+
+  // Terms and noise can each stand in for the other, so the loop has several resting points.
+  double misfit = whitening.misfit();
+  const auto try_rival = [&] {
+    refine(whitening, kMostWhitenings, fitter, threads, rival);
+    if (!(whitening.misfit() + price * kept(rival).sum() < misfit + price * kept(record).sum()))
+      return;
+    misfit = whitening.misfit();
+    own = copy;
+  };
+  // A term of the white fit may have been modelled as noise.
+  if ((kept(rival) > kept(record)).any() && whitening.misfit_of(model_of(rival)) < misfit - price)
+    try_rival();
+  // Smooth columns may have taken the slow part of the noise.
+  if (has_slow_noise_and_a_weak_term(record, shape)) {
+    fitter.fit(whitening.differenced(), threads, rival, true);
+    if ((kept(rival) < kept(record)).any()) try_rival();
+  }
+  if (record.noise_order() == 0) return;
+  const double rss = raw_rss(record), parts = double(shape.parts());
+  const double df = (raw.counts().effective() - raw.intercept()) * parts - kept(record).sum();
+  record.r2() = 1 - rss / energy;
+  record.residual_std() =
+      std::sqrt(rss / df * parts * raw.counts().sum_f / raw.counts().sum_f2) / scale;
 }
 
 }  // namespace sparselse::core

@@ -5,7 +5,7 @@
 
 namespace sparselse::core {
 
-/// For rows of one output.
-void fit_whitened(const Rows& rows, Fitter& fitter, int threads, Record record);
+/// Improves `record`, which is the white fit of these rows that `fitter` has just made.
+void whiten(const Rows& rows, Fitter& fitter, int threads, Record record);
 
 }  // namespace sparselse::core

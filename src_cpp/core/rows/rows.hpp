@@ -12,6 +12,7 @@ namespace sparselse::core {
 struct Filtering {
   Complex gain = 1;  ///< what it multiplies a constant by
   Index order = 0;
+  const Complex* phi = nullptr;  ///< its coefficients, which the filtered rows own
 };
 
 /// Several threads may load from one source at a time, each into its own block.

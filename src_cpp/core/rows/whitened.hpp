@@ -17,10 +17,13 @@ class WhitenedRows : public Rows {
   /// `source` must outlive this. Without an intercept, its all-zero rows are gaps.
   WhitenedRows(const Rows& source, Autoregression phi, bool intercept)
       : Rows(source), source_(source), phi_(std::move(phi)), intercept_(intercept) {
-    filtering = {1.0 - std::accumulate(phi_.begin(), phi_.end(), Complex{}), Index(phi_.size())};
+    filtering = {1.0 - std::accumulate(phi_.begin(), phi_.end(), Complex{}), Index(phi_.size()),
+                 phi_.data()};
     count -= filtering.order;
     slack += filtering.order + padded(1);
   }
+
+  WhitenedRows(const WhitenedRows&) = delete;
 
   // In place: output row i needs only input rows i and later.
   void load(Index first, Index size, Block& block) const override {

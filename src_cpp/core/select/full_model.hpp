@@ -65,6 +65,17 @@ class FullModel {
   /// delta^2: gains below it can be rounding error.
   double rounding_floor() const;
 
+  /// How far a row of A, in the caller's units, lies from the rows fitted: the variance of its
+  /// prediction over that of the noise. `entry(j)` gives the row in the real form.
+  template <class F>
+  double leverage(F entry) const {
+    const Shape& shape = terms().shape;
+    const auto centered = [&](Index j) {
+      return (entry(j) - real_form_entry(shape, mean_high(), 0, j)) * scale()[j];
+    };
+    return intercept() / counts().sum_fv + subset().inverse_gram(centered);
+  }
+
   /// The coefficients, in the caller's units. They are computed when first asked for.
   const double* lse() const;
   /// The Euclidean norm of a term's block of `lse()`.

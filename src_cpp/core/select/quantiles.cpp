@@ -4,6 +4,12 @@
 
 namespace sparselse::core {
 
+namespace {
+
+double ratio_at(double u) { return std::expm1(std::min(u, 300.0)); }
+
+}  // namespace
+
 Quantiles::Level::Level(double value)
     : log(std::max(value, 0.5)), normal(2 * log - std::log(double(EIGEN_PI) * log)) {}
 
@@ -19,11 +25,14 @@ void Quantiles::set_level(double alpha, double samples, Index terms) {
 
 double Quantiles::compute(Index size, double df, Level at) {
   const double level = at.log;
-  const auto ratio_at = [](double u) { return std::expm1(std::min(u, 300.0)); };
   if (size == 1) return ratio_at(at.normal / (df - 0.5));
   if (size == 2) return ratio_at(2 * level / df);
   if (df > kManyDegrees) return compute(size, kManyDegrees, at) * kManyDegrees / df;
 
+  return exact(size, df, level);
+}
+
+double Quantiles::exact(Index size, double df, double level) {
   // Newton's method on ln P(ln(1 + ratio) > u) = -L, which is concave in u.
   const double a = df / 2, b = double(size) / 2;
   const auto log_gamma = [](double x) { return Eigen::numext::lgamma(x); };
@@ -37,7 +46,7 @@ double Quantiles::compute(Index size, double df, Level at) {
     }
     const double log_density = -a * u + (b - 1) * std::log(-std::expm1(-u)) - log_beta;
     const double change = (std::log(tail) + level) * std::exp(std::log(tail) - log_density);
-    u += change;
+    u = std::max(u + change, u / 16);
     if (std::abs(change) < 1e-5 * u) break;
   }
   return ratio_at(u);

@@ -35,9 +35,12 @@ class Quantiles {
     return kManyDegrees * ratio_among(tests, size, kManyDegrees);
   }
 
- private:
+  /// The ratio that is exceeded with probability exp(-level), by iteration.
+  static double exact(Index size, double df, double level);
+
   static constexpr double kManyDegrees = 1e7;
 
+ private:
   struct Level {
     explicit Level(double value);
     double log;     // L = ln(tests / alpha)

@@ -145,9 +145,12 @@ double Search::score(double rss, const Mask& in) const {
 
 bool Search::acceptable(Subset& model, const Mask& in, const Subset& all) const {
   if (!criterion_.explains(model, all.size(), all.rss()) || too_many(in)) return false;
+  return all_pass(model, in) && !(extreme<false>(model, in).strength > 1);
+}
+
+bool Search::all_pass(Subset& model, const Mask& in) const {
   const Candidate weakest = extreme<true>(model, in);
-  if (weakest.term >= 0 && !(weakest.strength > 1)) return false;
-  return !(extreme<false>(model, in).strength > 1);
+  return weakest.term < 0 || weakest.strength > 1;
 }
 
 bool Search::select(const Subset& all, Mask& chosen, bool may_keep_all) {

@@ -25,6 +25,8 @@ class Search {
   /// Adds the strongest outside term while it passes.
   void extend(Subset& model, Mask& in) const;
 
+  /// Whether no term of the model fails.
+  bool all_pass(Subset& model, const Mask& in) const;
   Index unforced(const Mask& in) const;
 
  private:

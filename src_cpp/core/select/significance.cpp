@@ -40,7 +40,7 @@ double Significance::price(Index size) const {
 
 bool Significance::explains(const Subset& model, Index all_columns, double all_rss) const {
   const double dropped = double(all_columns - model.size());
-  const double variance = variance_ > 0 ? variance_ : all_rss / full_.df(all_columns);
+  const double variance = noise_variance(all_columns, all_rss);
   return model.rss() - all_rss <=
          std::max(floor_, (dropped + 4 * std::sqrt(dropped) + 4) * variance);
 }

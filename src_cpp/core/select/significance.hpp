@@ -37,6 +37,10 @@ class Significance : public Criterion {
   /// Whether `model`, of that many unforced terms, leaves twice the full model's noise variance,
   /// and the F test of the columns that it drops rejects.
   bool refutes(const Subset& model, Index terms) const;
+  /// The one given, or else that which such a model leaves.
+  double noise_variance(Index columns, double rss) const {
+    return variance_ > 0 ? variance_ : rss / full_.df(columns);
+  }
   /// What rounding and `min_effect` require of any gain.
   double floor() const { return floor_; }
 

@@ -214,8 +214,4 @@ double Subset::joint_gain(const Index* columns, Index count, bool members) const
   return gain;
 }
 
-double Subset::inverse_gram(Index a, Index b) const {
-  return l_.col(a).head(size_).dot(l_.col(b).head(size_));
-}
-
 }  // namespace sparselse::core

@@ -57,7 +57,9 @@ class Subset {
   const double* variance() const { return variance_.data(); }
   /// The gain of several columns together, all members or all not.
   double joint_gain(const Index* columns, Index count, bool members) const;
-  /// a' G a for the vector of entry(j), and one entry of G, the members' inverse Gram matrix.
+  /// Entry (i, column) of L, where L'L = G, the members' inverse Gram matrix.
+  double inverse(Index i, Index column) const { return l(i)[column]; }
+  /// a' G a for the vector of entry(j).
   template <class F>
   double inverse_gram(F entry) const {
     auto a = group_.row(0).setZero();
@@ -66,7 +68,6 @@ class Subset {
     for (Index i = 0; i < size_; ++i) sum += std::pow(kernels::dot(l(i), a.data(), width_), 2);
     return sum;
   }
-  double inverse_gram(Index a, Index b) const;
 
  private:
   struct Reflection {

@@ -18,10 +18,33 @@ using Term = std::vector<Lagged>;
 
 namespace detail {
 
-enum class Kind { Number, Real, Count, Flag, Numbers, Reals, Errors, Flags };
+enum class Kind { Number, Real, Count, Flag, List, Rows, Numbers, Reals, Errors, Flags };
 
-/// One output's fields, in `size(shape)` doubles that someone else owns. A Number takes two, and a
-/// plural one for each column of the real form; flags are 0 or 1.
+/// Where fits are written: consecutive records, and a pool that their lists are added to.
+struct Results {
+  double* records;
+  std::vector<double>* pool;
+};
+
+/// A field of any length. The record holds its start in the pool, and its size.
+struct PooledList {
+  double* place;
+  std::vector<double>* pool;
+
+  Index size() const { return Index(place[1]); }
+  /// It lasts until the pool grows.
+  double* data() const { return pool->data() + Index(place[0]); }
+  /// Makes it a new list of zeros.
+  double* assign(Index count) const {
+    place[0] = double(pool->size());
+    place[1] = double(count);
+    pool->resize(pool->size() + size_t(count));
+    return data();
+  }
+};
+
+/// One output's fields, in `size(shape)` doubles that someone else owns. A Number or list takes
+/// two, and a plural one for each column of the real form; flags are 0 or 1.
 class Record {
  public:
 #define SPARSELSE_NAME(kind, name, initial, meaning) name,
@@ -31,6 +54,8 @@ class Record {
 #undef SPARSELSE_NAME
 #undef SPARSELSE_KIND
 
+  static constexpr bool is_list(Kind kind) { return kind == Kind::List || kind == Kind::Rows; }
+
   /// A field starts after so many single doubles and so many plurals.
   struct Place {
     Index singles = 0, plurals = 0;
@@ -39,7 +64,7 @@ class Record {
     Place at;
     for (int i = 0; i < int(field); ++i) {
       at.plurals += kKinds[i] >= Kind::Numbers;
-      at.singles += (kKinds[i] < Kind::Numbers) + (kKinds[i] == Kind::Number);
+      at.singles += (kKinds[i] < Kind::Numbers) + (kKinds[i] == Kind::Number) + is_list(kKinds[i]);
     }
     return at;
   }
@@ -48,18 +73,29 @@ class Record {
     return end.singles + end.plurals * shape.unknowns();
   }
 
-  /// Number `output` of consecutive records.
-  Record(double* records, const Shape& shape, Index output = 0)
-      : data_(records + output * size(shape)), unknowns_(shape.unknowns()) {}
+  /// Number `output` of the results.
+  Record(Results results, const Shape& shape, Index output = 0)
+      : data_(results.records + output * size(shape)),
+        pool_(results.pool),
+        unknowns_(shape.unknowns()) {}
 
   double* data() const { return data_; }
+  /// The results from this record on.
+  operator Results() const { return {data_, pool_}; }
 
  private:
   template <Field field>
+  double* start() const {
+    constexpr Place first = place(field);
+    return data_ + first.singles + first.plurals * unknowns_;
+  }
+  template <Field field>
   decltype(auto) at() const {
-    constexpr Place start = place(field);
-    double* values = data_ + start.singles + start.plurals * unknowns_;
-    if constexpr (kKinds[int(field)] == Kind::Number || kKinds[int(field)] >= Kind::Numbers) {
+    double* values = start<field>();
+    if constexpr (is_list(kKinds[int(field)])) {
+      return PooledList{values, pool_};
+    } else if constexpr (kKinds[int(field)] == Kind::Number ||
+                         kKinds[int(field)] >= Kind::Numbers) {
       return values;
     } else {
       return *values;
@@ -67,14 +103,23 @@ class Record {
   }
 
  public:
-  // Each field by name: a double& for a single real value, and otherwise a double*.
+  // Each field by name: a double& for a single real value, a PooledList, or else a double*.
 #define SPARSELSE_ACCESSOR(kind, name, initial, meaning) \
   decltype(auto) name() const { return at<Field::name>(); }
   SPARSELSE_FIELDS(SPARSELSE_ACCESSOR)
 #undef SPARSELSE_ACCESSOR
 
+  /// For when its pool has been appended to one of that size.
+  void move_lists(Index offset) const {
+#define SPARSELSE_MOVE(kind, name, initial, meaning) \
+  if constexpr (is_list(Kind::kind)) *start<Field::name>() += double(offset);
+    SPARSELSE_FIELDS(SPARSELSE_MOVE)
+#undef SPARSELSE_MOVE
+  }
+
  private:
   double* data_;
+  std::vector<double>* pool_;
   Index unknowns_;
 };
 
@@ -89,14 +134,31 @@ const Shape& checked(const Shape& shape);
 Shape shape_of(const Problem& problem);
 
 /// Writes a Record for each output.
-void fit(const Problem& problem, const Options& options, double* records);
+void fit(const Problem& problem, const Options& options, Results results);
 
 /// Problems of one shape and size, each that many bytes on from the one before.
 struct Stack {
   Problem first;
   Index count, A_step, y_step, weights_step;
 };
-void fit_stack(const Stack& stack, const Options& options, double* records);
+void fit_stack(const Stack& stack, const Options& options, Results results);
+
+/// The t with P(|T| < t) = level, for Student's T with `df` degrees of freedom, or infinitely many.
+double student_quantile(double level, double df);
+
+/// What the uncertainty of a fit's predictions depends on: its fields of those names.
+struct Uncertainty {
+  Shape shape;
+  const double *support, *center, *covariance_root;
+  Index root_size;
+  double residual_std;
+};
+/// For each row of A, less any origin, writes parts() standard errors of a new y's prediction.
+void prediction_errors(const Uncertainty& fit, const View& A, const View& weights, double* errors);
+
+/// Writes, for each output and column, the share of the resamples in which it is kept.
+void stability(const Problem& problem, const Options& options, Index resamples, Index seed,
+               double* frequency);
 
 /// The members of BasicPath in the real form, row by row.
 struct FlatPath {
@@ -113,7 +175,7 @@ Folds contiguous_folds(Index rows, Index count);
 /// Writes the errors, rule by fold, and the winner's records. Returns the winner's number.
 Index cross_validate(const Problem& problem, const Folds& folds,
                      const std::vector<std::shared_ptr<const Rule>>& rules, const Options& options,
-                     double* errors, double* records);
+                     double* errors, Results results);
 
 // In these two, coefficients are unknowns() doubles for each output, and intercepts parts().
 
@@ -127,7 +189,7 @@ class SolverCore {
   virtual Shape shape_for(const View& y) const = 0;
   /// Throws BadEntry before it writes the bad column's result.
   virtual void solve(const View& y, double* coef, double* intercept) = 0;
-  virtual void fit(const View& y, double* records) = 0;
+  virtual void fit(const View& y, Results results) = 0;
 };
 
 class StreamCore {
@@ -147,7 +209,7 @@ class StreamCore {
   virtual const double* coefficients() = 0;
   virtual const double* intercept() = 0;
   virtual void predict(const View& A, double* y) = 0;
-  virtual void fit(double* records) = 0;
+  virtual void fit(Results results) = 0;
 };
 
 /// All products of up to `degree` signals at their `lags`, lowest degree first.
@@ -169,7 +231,7 @@ class TermsCore {
 
   /// Regresses the output on the terms. A new recording starts at each of the ascending `joins`.
   virtual void fit(const Signals& signals, const Indices& joins, const Options& options,
-                   double* record) const = 0;
+                   Results results) const = 0;
   /// Writes `length` one-step predictions, of which the first `memory` are the output itself.
   virtual void predict(const Signals& signals, const double* coef, double constant,
                        double* y) const = 0;
@@ -179,7 +241,7 @@ class TermsCore {
                          double constant) const = 0;
 };
 
-/// Entry k of each vector but `record` belongs to candidate k, and is 0 unless it is kept.
+/// Entry k of each vector but the last two belongs to candidate k, and is 0 unless it is kept.
 struct FlatLines {
   std::vector<double> amplitudes, phases, amplitude_stderr, phase_stderr;
   std::vector<int> kept;
@@ -187,7 +249,7 @@ struct FlatLines {
   Indices order;             ///< the candidates in the order of their columns
   double t_mid;
   Shape shape;
-  std::vector<double> record;
+  std::vector<double> record, pool;
 };
 FlatLines fit_lines(const View& y, const View& frequencies, const View& t, bool trend,
                     const Options& options, const View& weights);

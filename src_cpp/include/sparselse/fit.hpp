@@ -19,6 +19,8 @@ struct BasicFit {
   using Real = double;
   using Count = Index;
   using Flag = bool;
+  using List = std::vector<double>;
+  using Rows = Indices;
   using Numbers = VectorOf<Scalar>;
   using Reals = Eigen::VectorXd;
   using Errors = Eigen::VectorXd;
@@ -33,6 +35,34 @@ struct BasicFit {
   Numbers predict(const Eigen::MatrixBase<Derived>& A) const {
     if (A.cols() != coef.size()) throw std::invalid_argument("A and the model differ in columns");
     return (A.template cast<Scalar>() * coef).array() + intercept;
+  }
+
+  /// The model of the noise that was used.
+  Noise noise() const {
+    return noise_order > 0 ? Noise::autoregressive : unequal ? Noise::unequal : Noise::white;
+  }
+
+  /// For a real fit: a row (low, high) for each coefficient. They are those of step 1, so they hold
+  /// whatever was selected. Aliased columns get NaN.
+  Eigen::MatrixX2d conf_int(double coverage = 0.95) const {
+    const Reals half =
+        aliased.select(NAN, detail::student_quantile(coverage, df_lse) * standard_error_lse);
+    return (Eigen::MatrixX2d(coef.size(), 2) << coef_lse - half, coef_lse + half).finished();
+  }
+
+  /// For a real fit: a row (low, high) for a new y at each row of A.
+  Eigen::MatrixX2d predict_interval(const Eigen::MatrixXd& A, double coverage = 0.95) const {
+    const Reals middle = predict(A), kept = support.template cast<double>();
+    Reals half(A.rows());
+    detail::prediction_errors({{coef.size()},
+                               kept.data(),
+                               center.data(),
+                               covariance_root.data(),
+                               Index(covariance_root.size()),
+                               residual_std},
+                              A, {}, half.data());
+    half *= detail::student_quantile(coverage, df);
+    return (Eigen::MatrixX2d(A.rows(), 2) << middle - half, middle + half).finished();
   }
 };
 
@@ -66,6 +96,8 @@ void read_field(Member& member, Stored stored, const Shape& shape) {
   const Index parts = shape.parts();
   if constexpr (kind == Kind::Number) {
     member = *reinterpret_cast<const Member*>(stored);
+  } else if constexpr (Record::is_list(kind)) {
+    member.assign(stored.data(), stored.data() + stored.size());
   } else if constexpr (kind < Kind::Numbers) {
     member = Member(stored);
   } else if constexpr (kind == Kind::Numbers) {
@@ -87,40 +119,57 @@ void read_record(Record record, const Shape& shape, BasicFit<Scalar>& fit) {
 #undef SPARSELSE_READ
 }
 
-inline std::vector<double>& reused_records() {
-  thread_local std::vector<double> records;
-  return records;
+/// Room for that many records.
+struct Storage {
+  std::vector<double> records, pool;
+
+  Results cleared(const Shape& shape, Index count) {
+    records.resize(size_t(count * Record::size(shape)));
+    pool.clear();
+    return {records.data(), &pool};
+  }
+};
+
+inline Storage& reused_storage() {
+  thread_local Storage storage;
+  return storage;
 }
 
 /// Lets `write` fill the records of a shape, and reads one of them.
 template <class Scalar, class F>
 void read_one(const Shape& shape, Index output, BasicFit<Scalar>& fit, F write) {
-  std::vector<double>& records = reused_records();
   if (output < 0 || output >= shape.outputs) throw std::invalid_argument("there is no such output");
-  records.resize(size_t(shape.outputs * Record::size(require_scalar<Scalar>(shape))));
-  write(records.data());
-  read_record({records.data(), shape, output}, shape, fit);
+  Storage& storage = reused_storage();
+  if (const size_t side = size_t(shape.width()); side <= 128) {  // for any later support
+    storage.pool.reserve(side * side);
+    fit.covariance_root.reserve(side * side);
+  }
+  const Results results = storage.cleared(require_scalar<Scalar>(shape), shape.outputs);
+  write(results);
+  read_record({results, shape, output}, shape, fit);
 }
 
 template <class Scalar, class F>
 std::vector<BasicFit<Scalar>> read_all(const Shape& shape, Index count, F write) {
-  std::vector<double> records(size_t(count * Record::size(require_scalar<Scalar>(shape))));
-  write(records.data());
+  Storage storage;
+  const Results results = storage.cleared(require_scalar<Scalar>(shape), count);
+  write(results);
   std::vector<BasicFit<Scalar>> fits(static_cast<size_t>(count));
-  for (Index k = 0; k < count; ++k) read_record({records.data(), shape, k}, shape, fits[size_t(k)]);
+  for (Index k = 0; k < count; ++k) read_record({results, shape, k}, shape, fits[size_t(k)]);
   return fits;
 }
 
 }  // namespace detail
 
 /// Estimates a sparse x in y = A x + noise, into a Fit that is reused. A is N x n; y and `weights`,
-/// the inverse variances, are N x 1. Repeated small fits of one shape allocate nothing.
+/// the inverse variances, are N x 1. Repeated small fits of one shape allocate nothing
+/// unless their residuals call for a closer look.
 template <class Scalar>
 void fit(const Input& A, const Input& y, BasicFit<Scalar>& result, const Options& options = {},
          const Input& weights = {}) {
   const detail::Problem problem{A, y, weights};
   detail::read_one(detail::require_one_output(detail::shape_of(problem)), 0, result,
-                   [&](double* record) { detail::fit(problem, options, record); });
+                   [&](detail::Results results) { detail::fit(problem, options, results); });
 }
 
 /// The same into a new Fit. Complex data takes `fit<Complex>`.
@@ -137,8 +186,9 @@ template <class Scalar = double>
 std::vector<BasicFit<Scalar>> fit_outputs(const Input& A, const Input& Y,
                                           const Options& options = {}, const Input& weights = {}) {
   const detail::Problem problem{A, Y, weights};
-  return detail::read_all<Scalar>(detail::shape_of(problem), Y.cols,
-                                  [&](double* records) { detail::fit(problem, options, records); });
+  return detail::read_all<Scalar>(detail::shape_of(problem), Y.cols, [&](detail::Results results) {
+    detail::fit(problem, options, results);
+  });
 }
 
 /// A fit for each of `count` equal runs of rows, as independent problems, threaded across them.
@@ -155,7 +205,7 @@ std::vector<BasicFit<Scalar>> fit_stack(const Input& A, const Input& y, Index co
       rows * y.row_stride,
       rows * weights.row_stride};
   return detail::read_all<Scalar>(
-      shape, count, [&](double* records) { detail::fit_stack(stack, options, records); });
+      shape, count, [&](detail::Results results) { detail::fit_stack(stack, options, results); });
 }
 
 }  // namespace sparselse

@@ -30,7 +30,15 @@ struct Structure {
   }
 };
 
-enum class Noise { white, autoregressive };
+enum class Noise {
+  automatic,  ///< checks the residuals under Calibrated with no given noise level; else white
+  unequal,    ///< keeps least squares, with standard errors that allow for any variances
+  white,
+  autoregressive,  ///< whitens rows that are evenly spaced in time
+};
+
+/// What Noise::automatic found.
+enum class NoiseFinding { unchecked, nothing, colour, unequal_variance, few_rows };
 
 struct Options {
   /// Null means Calibrated with its defaults.
@@ -41,8 +49,10 @@ struct Options {
   Structure structure = {};
   /// Whether a row that holds a NaN has weight 0, and is not refused. Not for Solver.
   bool drop_missing = false;
-  /// For `fit`, `identify` and `lines`. All else takes the noise to be white.
-  Noise noise = Noise::white;
+  /// For `fit`, `stability`, `identify` and `lines`. All else takes the noise to be white.
+  Noise noise = Noise::automatic;
+  /// For the same calls: whether to find outlying rows and leave them out.
+  bool robust = false;
   /// The most threads for one call; 0 is automatic. The result does not depend on it.
   int threads = 0;
 };

@@ -28,7 +28,7 @@ class BasicSolver {
   /// The whole fit for one column.
   void fit(const Input& y, BasicFit<Scalar>& result) {
     detail::read_one(detail::require_one_output(core_->shape_for(y)), 0, result,
-                     [&](double* record) { core_->fit(y, record); });
+                     [&](detail::Results results) { core_->fit(y, results); });
   }
   BasicFit<Scalar> fit(const Input& y) {
     BasicFit<Scalar> result;

@@ -30,8 +30,8 @@ BasicLines<Scalar> lines(const Input& y, const Input& frequencies, const Input& 
                          const Input& weights = {}) {
   detail::FlatLines flat = detail::fit_lines(y, frequencies, t, trend, options, weights);
   BasicLines<Scalar> result;
-  detail::read_record({flat.record.data(), flat.shape}, detail::require_scalar<Scalar>(flat.shape),
-                      result.fit);
+  detail::read_record({{flat.record.data(), &flat.pool}, flat.shape},
+                      detail::require_scalar<Scalar>(flat.shape), result.fit);
   for (size_t k = 0; k < flat.kept.size(); ++k) {
     if (!flat.kept[k]) continue;
     result.lines.push_back({Index(k), flat.amplitudes[k], flat.amplitude_stderr[k], flat.phases[k],

@@ -79,7 +79,8 @@ class BasicStream {
 
   /// The whole fit of one output. Refuses until `ready`.
   void fit(BasicFit<Scalar>& result, Index output = 0) {
-    detail::read_one(shape(), output, result, [&](double* records) { core_->fit(records); });
+    detail::read_one(shape(), output, result,
+                     [&](detail::Results results) { core_->fit(results); });
   }
   BasicFit<Scalar> fit(Index output = 0) {
     BasicFit<Scalar> result;

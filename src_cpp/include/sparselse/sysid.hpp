@@ -51,9 +51,9 @@ inline Model identify(const Eigen::MatrixXd& u, const Eigen::VectorXd& y,
     model.max_lag = std::max(model.max_lag, term[0].lag);
   }
   Eigen::MatrixXd both = signals::joined(u, y);
-  detail::read_one({Index(candidates.size())}, 0, model.fit, [&](double* record) {
+  detail::read_one({Index(candidates.size())}, 0, model.fit, [&](detail::Results results) {
     detail::TermsCore::make(candidates, model.inputs + 1, model.max_lag)
-        ->fit(signals::of(both), {}, options, record);
+        ->fit(signals::of(both), {}, options, results);
   });
   model.coef.resize(model.fit.support.count());
   for (size_t j = 0; j < candidates.size(); ++j) {

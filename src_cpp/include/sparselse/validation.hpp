@@ -1,4 +1,4 @@
-// Choosing among rules by cross-validation.
+// Resampling: choosing among rules by cross-validation, and how stable a selection is.
 #pragma once
 
 #include "sparselse/fit.hpp"
@@ -24,12 +24,22 @@ BasicCrossValidation<Scalar> cross_validate(const Input& A, const Input& y,
   const detail::Folds split = detail::contiguous_folds(A.rows, folds);
   BasicCrossValidation<Scalar> result;
   result.errors.resize(Index(rules.size()), folds);
-  detail::read_one(
-      detail::require_one_output(detail::shape_of(problem)), 0, result.fit, [&](double* record) {
-        result.best =
-            detail::cross_validate(problem, split, rules, options, result.errors.data(), record);
-      });
+  detail::read_one(detail::require_one_output(detail::shape_of(problem)), 0, result.fit,
+                   [&](detail::Results results) {
+                     result.best = detail::cross_validate(problem, split, rules, options,
+                                                          result.errors.data(), results);
+                   });
   return result;
+}
+
+/// How often each column is kept when the rows are resampled: a row for each output.
+inline MatrixOf<double> stability(const Input& A, const Input& y, const Options& options = {},
+                                  Index resamples = 200, Index seed = 0,
+                                  const Input& weights = {}) {
+  const Shape shape = detail::shape_of({A, y, weights});
+  MatrixOf<double> frequency(shape.outputs, shape.columns);
+  detail::stability({A, y, weights}, options, resamples, seed, frequency.data());
+  return frequency;
 }
 
 }  // namespace sparselse
