@@ -14,11 +14,13 @@ inline double sum(const double* x, Index extent) {
   return simd::total(extent, [=](Index i) { return simd::load(x + i); });
 }
 
-inline double dot(const double* x, const double* y, Index extent) {
+SPARSELSE_INLINE inline double dot(const double* x, const double* y, Index extent) {
   return simd::total(extent, [=](Index i) { return simd::load(x + i) * simd::load(y + i); });
 }
 
-inline double squared_norm(const double* x, Index extent) { return dot(x, x, extent); }
+SPARSELSE_INLINE inline double squared_norm(const double* x, Index extent) {
+  return dot(x, x, extent);
+}
 
 /// The sum of a b^2.
 inline double weighted_squares(const double* a, const double* b, Index extent) {

@@ -86,24 +86,13 @@ double FullModel::rounding_floor() const {
   return delta * delta;
 }
 
-const double* FullModel::lse() const {
+void FullModel::solve() const {
   Vector& x = design_.lse_;
-  if (!solved_) {
-    if (design_.any_aliased_) x.setZero();
-    subset().solve(x.data());
-    for (Index i = 0; i < subset().size(); ++i)
-      x[subset().members()[i]] *= unit(subset().members()[i]);
-    solved_ = true;
-  }
-  return x.data();
-}
-
-double FullModel::magnitude(Index term) const {
-  const double* x = lse();
-  const Index size = terms().size(term), *columns = terms().columns(term);
-  double norm = size > 0 ? std::abs(x[*columns]) : 0;
-  for (Index i = 1; i < size; ++i) norm = std::hypot(norm, x[columns[i]]);
-  return norm;
+  if (design_.any_aliased_) x.setZero();
+  subset().solve(x.data());
+  for (Index i = 0; i < subset().size(); ++i)
+    x[subset().members()[i]] *= unit(subset().members()[i]);
+  solved_ = true;
 }
 
 }  // namespace sparselse::core

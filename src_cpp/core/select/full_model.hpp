@@ -77,9 +77,18 @@ class FullModel {
   }
 
   /// The coefficients, in the caller's units. They are computed when first asked for.
-  const double* lse() const;
+  const double* lse() const {
+    if (!solved_) solve();
+    return design_.lse_.data();
+  }
   /// The Euclidean norm of a term's block of `lse()`.
-  double magnitude(Index term) const;
+  double magnitude(Index term) const {
+    const double* x = lse();
+    const Index size = terms().size(term), *columns = terms().columns(term);
+    double norm = size > 0 ? std::abs(x[*columns]) : 0;
+    for (Index i = 1; i < size; ++i) norm = std::hypot(norm, x[columns[i]]);
+    return norm;
+  }
   /// A term's gain in `model`, whose members or other columns were scored, as `member` says.
   double gain(const Subset& model, Index term, bool member) const {
     const Index size = terms().size(term), *columns = terms().columns(term);
@@ -93,6 +102,7 @@ class FullModel {
  private:
   friend class Design;
   FullModel(Design& design, const Output& output);
+  void solve() const;
 
   Design& design_;
   const Output& output_;
