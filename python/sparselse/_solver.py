@@ -22,6 +22,7 @@ _NO_OUTPUT = np.empty(0)
 class Solver(_core.Solver):
     """Factors A once, then estimates for each new y. The arguments are those of `fit`.
 
+    It takes the noise to be white: independent between rows, and of equal variance once weighted.
     It keeps an N x n factor, and no reference to A. Threads that share it take turns.
 
     Attributes:

@@ -46,7 +46,9 @@ class History(NamedTuple):
 
 @public("sparselse")
 class Stream(Saved, _core.Stream):
-    """Gives the same answer as `fit` on the rows so far, at a cost that does not grow with them.
+    """Gives the answer of `fit(noise="white")` on the rows so far, at a cost that does not grow.
+
+    It keeps no residuals, so it cannot check that the noise is independent and of equal variance.
 
     A call that raises, or is interrupted, leaves the stream as it was. Threads that share it take
     turns.

@@ -1,4 +1,4 @@
-foreach(name allocations builders estimates threads)
+foreach(name allocations builders estimates noise threads)
   add_executable(test_${name} ${name}.cpp)
   target_link_libraries(test_${name} PRIVATE sparselse::sparselse)
   target_compile_options(test_${name} PRIVATE ${warnings})
