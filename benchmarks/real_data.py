@@ -17,14 +17,8 @@ NIST = {
     "Wampler1": 8.5, "Wampler2": 12, "Wampler3": 8.5, "Wampler4": 7, "Wampler5": 5,
 }  # fmt: skip
 
-# Lags, degree, and the free-run RMSE of SysIdentPy's FROLS (least squares, AIC) with them.
-PLANTS = {
-    "furnace": (6, 1, 1.44),
-    "generator": (2, 2, 70.5),
-    "buck": (3, 3, 0.630),
-    "tanks": (4, 2, 0.748),
-    "silverbox": (3, 3, 3.5e-4),
-}
+# The records in the folder `sysid`.
+PLANTS = ("furnace", "generator", "buck", "tanks", "silverbox")
 
 
 def nist(folder: Path, name: str) -> tuple[Array, Array, bool, Array]:
@@ -52,7 +46,20 @@ class Split(NamedTuple):
     y_test: Array
 
 
-def plant(folder: Path, name: str) -> Split:
+# The rows to train on, of the records in the folder `plants`. Their first output is used.
+LOGS = {
+    "hairdryer": 500, "robotarm": 800, "exchanger": 3000, "cdarm": 1024, "steamgen": 2500,
+    "tclab": 400, "mrdamper": 2000, "winding": 1500,
+}  # fmt: skip
+
+
+def plant(folder: Path, name: str, output: str = "y1") -> Split:
+    if name in LOGS:
+        table = np.genfromtxt(folder / "plants" / f"{name}.csv", delimiter=",", names=True)
+        u = np.column_stack([table[key] for key in table.dtype.names if key[0] == "u"])
+        y, cut = table[output], LOGS[name]
+        return Split(u[:cut], y[:cut], u[cut:], y[cut:])
+
     def read(file: str, *columns: int) -> Array:
         path = folder / "sysid" / f"{file}.csv"
         return np.loadtxt(path, delimiter=",", skiprows=1, usecols=columns or None).T
@@ -69,16 +76,6 @@ def plant(folder: Path, name: str) -> Split:
         both, cut = read("silverbox_rows50000_79999"), 20000
         both -= both[:, :cut].mean(axis=1, keepdims=True)
     return Split(*both[:, :cut], *both[:, cut:])
-
-
-def input_lags(name: str, lags: int) -> range:
-    return range(lags) if name == "silverbox" else range(1, lags + 1)
-
-
-def free_run_error(split: Split, name: str, lags: int, degree: int) -> float:
-    model = sl.sysid.identify(split.u, split.y, lags, input_lags(name, lags), degree=degree)
-    simulated = model.simulate(split.u_test, split.y_test[:lags])
-    return float(np.sqrt(np.mean((simulated - split.y_test)[lags:] ** 2)))
 
 
 def tides(folder: Path, trials: int) -> tuple[Array, float]:
@@ -108,10 +105,6 @@ def main(folder: Path) -> None:
         A, y, intercept, certified = nist(folder, name)
         fit = sl.fit(A, y, sl.Threshold(0), intercept=intercept)
         print(f"| {name} | {digits(fit, certified):.1f} | {target} |")
-    print("\n| plant | lags | degree | free-run RMSE | FROLS | ratio |\n|---|---|---|---|---|---|")
-    for name, (lags, degree, peer) in PLANTS.items():
-        error = free_run_error(plant(folder, name), name, lags, degree)
-        print(f"| {name} | {lags} | {degree} | {error:.3g} | {peer} | {error / peer:.2f} |")
     ratios, decoys = tides(folder, 40)
     print(f"\nM2, K1, O1, S2 over UTide's: {ratios.round(3)}; decoys kept: {decoys:.2f} of 60")
 

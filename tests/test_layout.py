@@ -6,7 +6,18 @@ from pathlib import Path
 import pytest
 
 SOURCES = Path(__file__).parents[1] / "src_cpp"
-FLOW = ["base", "kernels", "rows", "factor", "select", "fit", "refine", "drivers", "models"]
+FLOW = [
+    "base",
+    "kernels",
+    "rows",
+    "factor",
+    "select",
+    "fit",
+    "refine",
+    "drivers",
+    "models",
+    "sysid",
+]
 
 
 def text_of(folder):

@@ -86,3 +86,12 @@ def test_stability(ax):
     plot.stability(sl.stability(FRAME, BASE_Y), ax)
     assert_allclose([bar.get_height() for bar in ax.patches], [1, 0, 1, 0], atol=0.02)
     assert [label.get_text() for label in ax.get_xticklabels()] == NAMES
+
+
+def test_residuals_of_a_model():
+    u, e = np.random.default_rng(0).standard_normal((2, 500))
+    y = np.roll(u, 1) + np.roll(u, 7) + 0.1 * e
+    y[100] = np.nan
+    _, cross = plot.residuals(sl.sysid.identify(u, y, 0, 3), u, y)
+    lags, values = cross.lines[0].get_data()
+    assert lags[values.argmax()] == 7

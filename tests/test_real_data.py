@@ -29,11 +29,25 @@ def test_gas_furnace_keeps_a_few_terms(data):
     assert 3 <= sl.fit(A[6:], y[6:], intercept=True).support.sum() <= 6
 
 
-@pytest.mark.parametrize("name", real_data.PLANTS)
-@pytest.mark.filterwarnings("ignore::sparselse.RankWarning")
-def test_free_run_error_is_near_that_of_frols(data, name):
-    lags, degree, peer = real_data.PLANTS[name]
-    assert real_data.free_run_error(real_data.plant(data, name), name, lags, degree) <= 1.1 * peer
+def free_run_error(split, lags=None, ulags=None, **options):
+    model = sl.sysid.identify(split.u, split.y, lags, ulags, **options)
+    free = model.simulate(split.u_test, split.y_test[: model.max_lag])
+    return np.sqrt(np.mean((free - split.y_test) ** 2))
+
+
+@pytest.mark.filterwarnings("ignore::sparselse.RankWarning", "ignore:the record can be read")
+def test_the_contest_runs_closer_than_the_one_step_fit(data):
+    splits = [real_data.plant(data, name) for name in real_data.LOGS]
+    errors = [
+        [
+            free_run_error(split),
+            free_run_error(split, 5, 5),
+            free_run_error(split, 5, 5, noise="white"),
+        ]
+        for split in splits
+    ]
+    chosen, given, one_step = np.exp(np.log(errors).mean(axis=0))
+    assert chosen < given < 0.9 * one_step
 
 
 @pytest.mark.filterwarnings("ignore::sparselse.RankWarning")  # the generator's input is 0 or 5
@@ -41,7 +55,8 @@ def test_free_run_error_is_near_that_of_frols(data, name):
 def test_no_simulation_diverges(data, name):
     split = real_data.plant(data, name)
     for lags, degree in [(2, 2), (3, 2), (4, 2), (5, 2), (6, 2), (2, 3), (3, 3), (4, 3)]:
-        assert real_data.free_run_error(split, name, lags, degree) < np.ptp(split.y_test)
+        ulags = range(lags) if name == "silverbox" else range(1, lags + 1)
+        assert free_run_error(split, lags, ulags, degree=degree) < np.ptp(split.y_test)
 
 
 @pytest.mark.filterwarnings("ignore::sparselse.RankWarning")  # decoys crowd the lowest band

@@ -114,7 +114,7 @@ def test_named_inputs_with_their_own_lags():
     assert_allclose(model.simulate(u[["air", "gas"]], y[:4]), y, atol=1e-12)
     with pytest.raises(ValueError, match="different indexes"):
         identify(u, y[::-1], 1, 1)
-    with pytest.raises(ValueError, match=r"row 0, column 1 \('air'\)"):
+    with pytest.raises(ValueError, match="column 1 has no sample"):
         identify(u.assign(air=np.nan), y, 1, 1)
 
 
@@ -140,7 +140,7 @@ def test_a_live_loop_selects_as_identify_does():
     stream = regressors.stream()
     for k in range(1000):
         with pytest.raises(ValueError, match="finite"):
-            regressors.push(np.nan, 0)
+            regressors.push(np.inf, 0)
         row = regressors.push(u[k], y[k])
         assert (row is None) == (k < 2)
         if row is not None:
@@ -166,7 +166,7 @@ def test_a_live_loop_selects_as_identify_does():
         ({"ylags": 40}, "too few samples"),
         ({"u": np.ones(49)}, "49 samples"),
         ({"u": np.ones(50) * 1j}, "complex"),
-        ({"y": np.ones((50, 2))}, "one output"),
+        ({"y": np.ones((2, 50))}, "one output"),
         ({"y": [np.ones(50)] * 2}, "list of 2 recordings"),
     ],
 )
@@ -190,8 +190,7 @@ def test_nested_lists_are_rows():
     u, y = arx_plant(np.random.default_rng(0), 300)
     two = np.c_[u, u[::-1]]
     assert identify(two.tolist(), y.tolist(), 3, 3).terms == identify(two, y, 3, 3).terms
-    with pytest.raises(ValueError, match=r"shape \(300, 2\)"):
-        identify(two.tolist(), np.c_[y, y].tolist(), 1, 1)
+    assert len(identify(two.tolist(), np.c_[y, y].tolist(), 1, 1)) == 2
     halves = identify(u.reshape(2, -1).tolist(), y.reshape(2, -1).tolist(), 3, 3)
     assert halves.fit.n_samples == 2 * 147
 

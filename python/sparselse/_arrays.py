@@ -43,12 +43,13 @@ def as_numbers(value: Any, argument: str) -> Array:
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
-def as_real(value: Any, argument: str) -> Array:
-    """Return finite float64 values."""
+def as_real(value: Any, argument: str, gaps: bool = False) -> Array:
+    """Return finite float64 values, or any if `gaps` are allowed."""
     array = as_array(value, argument)
     if array.dtype.kind == "c":
         raise TypeError(f"{argument} is complex; it must be real")
-    require_finite(array, argument, column_names(value))
+    if not gaps:
+        require_finite(array, argument, column_names(value))
     return array.astype(np.float64, copy=False)
 
 

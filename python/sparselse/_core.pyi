@@ -167,20 +167,33 @@ class Polynomial:
     def __init__(
         self, terms: Sequence[Sequence[tuple[int, int]]], signals: int, memory: int, /
     ) -> None: ...
-    def fit(
+    def predict(
         self,
         signals: _Array,
-        joins: Sequence[int],
-        rule: Rule | None,
-        intercept: bool,
-        forgetting: float,
-        structure: Structure | None,
-        noise: str,
-        threads: int | None,
+        coef: _Array,
+        constant: float,
+        phi: _Array,
+        on_output: bool,
+        steps: int,
         /,
-    ) -> _Fits: ...
-    def predict(self, signals: _Array, coef: _Array, constant: float, /) -> _Array: ...
+    ) -> tuple[_Array, int]: ...
     def simulate(self, signals: _Array, start: int, coef: _Array, constant: float, /) -> int: ...
+
+def identify(
+    signals: _Array,
+    weights: _Array | None,
+    lags: Sequence[Sequence[int]],
+    degree: int,
+    feedback: bool | None,
+    fixed: bool,
+    rule: Rule | None,
+    intercept: bool,
+    forgetting: float,
+    structure: Structure | None,
+    noise: str,
+    threads: int | None,
+    /,
+) -> tuple[_Fits, Sequence[Sequence[int]], int, int, int, float, list[int]]: ...
 
 class LiveRegressors:
     def __init__(self, terms: Polynomial, /) -> None: ...

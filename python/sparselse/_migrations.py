@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
+
 State: TypeAlias = dict[str, Any]
 
 FORMAT = 2
@@ -21,7 +23,8 @@ def _validation_from_1(state: State) -> State:
 
 
 def _model_from_1(state: State) -> State:
-    return {**state, "column": False}
+    origin = {"method": "one-step", "validation_error": None, "feedback": False, "means": ()}
+    return {**state, **origin, "column": False, "outliers": np.empty(0, int)}
 
 
 # By the format that they read, and the class. One that is not listed has not changed. A new

@@ -93,6 +93,7 @@ class Record(Saved):
     intercept_stderr: Any
     noise_std: Any
     noise_order: Any
+    noise_filter: Any
     rss: Any
     n_samples: Any
     n_effective: Any

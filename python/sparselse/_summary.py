@@ -67,7 +67,7 @@ def _notes(fit: Record, names: Sequence[str]) -> Iterator[str]:
         yield f"the residuals' mean is {score:.0f} standard errors from 0; try intercept=True"
     if fit.aliased.any():
         yield "aliased: " + listing([names[j] for j in np.flatnonzero(fit.aliased)])
-    if not np.isnan(fit.df_lse):
+    if not np.isnan(fit.stderr_lse[~fit.aliased]).any():
         yield "intervals are those of the full model, so they hold after selection"
 
 

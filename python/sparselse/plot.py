@@ -108,11 +108,15 @@ def coefficients(fit: Fit, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def residuals(fit: Fit, A: ArrayLike, y: ArrayLike, ax: Any = None) -> Any:
+def residuals(fit: Fit | Model, A: Any, y: ArrayLike, ax: Any = None) -> Any:
     """The residuals against the fitted values, and their autocorrelation; real parts, if complex.
 
     `ax` may be a pair of axes, or one, which gets the second plot below it. Rows with NaN are gaps.
+    For a model, A is its input u. The plots are then the autocorrelation of its one-step errors,
+    and their correlation with each input so many samples before.
     """
+    if isinstance(fit, Model):
+        return _model_residuals(fit, A, y, ax)
     _require_one_output(fit)
     A, y = aligned(A=A, y=y)
     rows, measured = fit._rows(A), as_array(y, "y").ravel()
@@ -122,9 +126,7 @@ def residuals(fit: Fit, A: ArrayLike, y: ArrayLike, ax: Any = None) -> Any:
     fitted = np.where(whole, fit._predicted(np.where(whole[:, None], rows, 0)).real, np.nan)
     errors = measured.real - fitted
     out = np.isin(np.arange(len(errors)), fit.outliers) & (len(errors) >= fit.n_samples)
-    if ax is None:
-        ax = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")[1]
-    left, right = (ax, ax.inset_axes((0, -0.65, 1, 0.4))) if isinstance(ax, Axes) else ax
+    ax, left, right = _two_axes(ax)
     _axes(left, "fitted value", "residual").axhline(0, color="0.6", linewidth=1, zorder=0)
     left.plot(fitted[~out], errors[~out], ".", alpha=0.6, rasterized=len(errors) > 10_000)
     if out.any():
@@ -134,17 +136,48 @@ def residuals(fit: Fit, A: ArrayLike, y: ArrayLike, ax: Any = None) -> Any:
     return ax
 
 
-def _autocorrelation(ax: Axes, values: Array, used: Array) -> None:
-    """With the band that holds 95% of the values for white noise."""
+def _two_axes(ax: Any) -> tuple[Any, Axes, Axes]:
+    if ax is None:
+        ax = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")[1]
+    first, second = (ax, ax.inset_axes((0, -0.65, 1, 0.4))) if isinstance(ax, Axes) else ax
+    return ax, first, second
+
+
+def _model_residuals(model: Model, u: Any, y: Any, ax: Any) -> Any:
+    errors, inputs = model._errors(u, y)
+    ax, left, right = _two_axes(ax)
+    _autocorrelation(left, errors, used := np.isfinite(errors))
+    lags = np.arange(-(most := min(40, len(errors) // 4)) // 4, most + 1)
+    _correlation_axes(right, "correlation with the input", used)
+    own = _standardized(errors, used)
+    others = [_standardized(values, np.isfinite(values)) for values in inputs]
+    sums = [[own @ np.roll(values, lag) for values in others] for lag in lags]
+    if others:
+        _curves(right, lags, np.array(sums), model._candidates.signal_names[1:])
+    return ax
+
+
+def _standardized(values: Array, used: Array) -> Array:
+    """Centered and of norm 1, with zeros in the gaps."""
     centered = np.where(used, values - values[used].mean(), 0)
     centered /= abs(centered).max() or 1
-    lags = np.arange(1, min(40, len(values) // 4) + 1)
-    sums = np.array([centered[lag:] @ centered[:-lag] for lag in lags]) / (centered @ centered or 1)
+    centered /= np.linalg.norm(centered) or 1
+    return centered
+
+
+def _correlation_axes(ax: Axes, label: str, used: Array) -> None:
+    """With the band that holds 95% of the values for white noise."""
     band = 1.96 / np.sqrt(used.sum())
-    _axes(ax, "lag", "autocorrelation").axhspan(-band, band, color="0.88")
+    _axes(ax, "lag", label).axhspan(-band, band, color="0.88")
+    ax.use_sticky_edges = False
+
+
+def _autocorrelation(ax: Axes, values: Array, used: Array) -> None:
+    own, lags = _standardized(values, used), np.arange(1, min(40, len(values) // 4) + 1)
+    sums = np.array([own[lag:] @ own[:-lag] for lag in lags])
+    _correlation_axes(ax, "autocorrelation", used)
     ax.vlines(lags, 0, sums)
     ax.plot(lags, sums, ".")
-    ax.use_sticky_edges = False
 
 
 def stability(result: Stability, ax: Axes | None = None) -> Axes:
@@ -193,10 +226,10 @@ def history(
 
 
 def simulation(model: Model, u: Any, y: ArrayLike, ax: Axes | None = None) -> Axes:
-    """A measured output beside the model's free run from its first samples."""
+    """A measured output beside the model's free run, which starts afresh after a gap in u."""
     u, y = aligned(u=u, y=y)
     measured = as_array(y, "y").ravel()
-    free = model.simulate(u, measured[: model.max_lag], steps=len(measured) if u is None else None)
+    free = model.predict(u, y, steps=len(measured))
     ax = _axes(ax, "sample", labels(model.fit.output_names, 1)[0])
     ax.plot(measured, color="0.6", label="measured")
     ax.plot(free.ravel(), label="simulated")

@@ -49,9 +49,34 @@ class Live : public LiveRegressors {
 constexpr HotMethod<2> kPush{"push", {"u", "y"}, 2, R"(push($self, u, y)
 --
 
-Take one sample. Return the regressors for this y, or None while the lags are filling.)"};
+Take one sample. Return the regressors for this y, or None while the lags are filling,
+as they do again after a NaN.)"};
+
+py::tuple identify(SignalTable table, const std::optional<Values>& weights,
+                   std::vector<Indices> lags, Index degree, py::handle feedback, bool fixed,
+                   py::handle rule, py::handle intercept, py::handle forgetting,
+                   py::handle structure, py::handle noise, py::handle threads) {
+  const Options options =
+      make_options({rule, intercept, forgetting, structure, {}, threads, noise});
+  const detail::Signals signals = signals_of(table);
+  if (weights && weights->size() != signals.length)
+    refuse("weights needs one entry for each sample");
+  detail::Orders orders{std::move(lags), degree, {}, fixed};
+  if (!feedback.is_none()) orders.feedback = flag(feedback, "feedback");
+  detail::Identified found;
+  {
+    const Unblock unblock(HUGE_VAL);  // how long it takes depends on the data
+    found = detail::identify(signals, weights ? weights->data() : nullptr, orders, options);
+  }
+  return py::make_tuple(
+      fit_arguments(adopt_array(std::move(found.record), {Record::size(found.shape)}), found.pool,
+                    false),
+      found.lags, found.degree, int(found.method), int(found.loop), found.validation_error,
+      found.outliers);
+}
 
 void bind_polynomials(py::module_& module) {
+  module.def("identify", identify);
   module.def("candidate_terms", [](const std::vector<Indices>& lags, Index degree) {
     Pairs pairs;
     for (const Term& term : detail::candidate_terms(lags, degree)) {
@@ -68,28 +93,19 @@ void bind_polynomials(py::module_& module) {
         }
         return Polynomial({terms, signals, memory});
       }))
-      .def("fit",
-           [](const Polynomial& model, SignalTable table, const Indices& joins, py::handle rule,
-              py::handle intercept, py::handle forgetting, py::handle structure, py::handle noise,
-              py::handle threads) {
-             const Options options =
-                 make_options({rule, intercept, forgetting, structure, {}, threads, noise});
-             const detail::Signals signals = signals_of(table);
-             const Shape shape{model.terms().count()};
-             NewFits fits(-1, -1, shape);
-             {
-               const Unblock unblock(absorb_cycles(shape, signals.length));
-               model.fit(signals, joins, options, fits);
-             }
-             return fits.arguments();
-           })
       .def("predict",
-           [](const Polynomial& model, SignalTable table, const Values& coef, double constant) {
+           [](const Polynomial& model, SignalTable table, const Values& coef, double constant,
+              const Values& phi, bool on_output, py::handle steps_) {
              const detail::Signals signals = signals_of(table);
+             const Index steps = whole_number(steps_, "steps");
              Vector y(signals.length);
-             const Unblock unblock(double(y.size() * coef.size()));
-             model.predict(signals, coefficients_for(model, coef), constant, y.data());
-             return y;
+             const Unblock unblock(4 * double(y.size() * (coef.size() + phi.size())) *
+                                   double(steps));
+             const Index end = model.predict(
+                 signals,
+                 {coefficients_for(model, coef), constant, phi.data(), phi.size(), on_output},
+                 steps, y.data());
+             return std::pair(std::move(y), end);
            })
       .def("simulate", [](const Polynomial& model, SignalTable table, Index start,
                           const Values& coef, double constant) {

@@ -63,6 +63,19 @@ static void lagged_signals() {
   CHECK((model.predict(u, y) - y).cwiseAbs().maxCoeff() < 0.01);
 }
 
+static void a_raw_log() {
+  VectorXd u = gaussian(1500, 1), y = VectorXd::Zero(1500);
+  for (Index t = 3; t < 1500; ++t) y[t] = 1.2 * y[t - 1] - 0.5 * y[t - 2] + u[t - 3];
+  y += 0.1 * gaussian(1500, 1);
+  y[700] += 50;
+  y[200] = u[900] = u[905] = std::nan("");
+  const sysid::Model model = sysid::identify(u, y);
+  CHECK(model.terms.size() == 3 && model.method == sysid::Method::box_jenkins);
+  CHECK((model.coef - Eigen::Vector3d(1.2, -0.5, 1)).norm() < 0.02 &&
+        model.outliers == Indices{700});
+  CHECK(model.validation_error < 0.12 && (model.predict(u, y, 5) - y).tail(400).norm() < 3);
+}
+
 static void lines_in_coloured_noise() {
   const VectorXd t = VectorXd::LinSpaced(777, 0, 776), frequencies = Eigen::Vector3d(0.3, 0.1, 0.2);
   VectorXd y = 0.01 * gaussian(1, 777, 0.9).transpose();
@@ -132,6 +145,7 @@ int main() {
   }
   every_entry_point<double, double>(40'001, 10, true);
   lagged_signals();
+  a_raw_log();
   lines_in_coloured_noise();
   mismatched_shapes_throw();
   a_bad_entry_is_located();

@@ -21,6 +21,8 @@ class Regressors(Saved, _core.LiveRegressors):
 
     Args:
         inputs: The number of inputs, or their names; by default 1, or 0 if `ulags` is None.
+        feedback: Whether an input reacts to the output at once. If so, a range of its lags leaves
+            out 0.
 
     The other arguments are those of `identify`.
 
@@ -37,11 +39,13 @@ class Regressors(Saved, _core.LiveRegressors):
         *,
         degree: int = 1,
         inputs: int | Sequence[str] | None = None,
+        feedback: bool = False,
     ) -> None:
         if inputs is None:
             inputs = int(ulags is not None)
         names = None if isinstance(inputs, int) else tuple(map(str, inputs))
-        self._start(candidates(ylags, ulags, degree, signal_names(None, names or inputs)), names)
+        signals = signal_names(None, names or inputs)
+        self._start(candidates(ylags, ulags, degree, signals, feedback), names)
 
     def _start(self, terms: Candidates, input_names: Names) -> None:
         if hasattr(self, "_terms"):

@@ -1,17 +1,38 @@
 """An identified model, and what can be done with it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core
-from .._arrays import Array
+from .. import _core, _summary
+from .._arrays import Array, require_finite
 from .._fit import Fit
 from .._labels import Names
 from .._saved import Saved, public, require
+from .._times import is_time, places
 from . import _signals
+from ._linear import Linear, poles
 from ._terms import Candidates, restored
+
+METHODS = ("one-step", "box-jenkins", "free-run")  # by the core's Method
+AMBIGUOUS = (
+    "the record can be read two ways: an input drives the output at lag 0, as this model allows, "
+    "or it reacts to the output through a controller; pass feedback=False or True to say which"
+)
+
+
+class Origin(NamedTuple):
+    """What `identify` found besides the fit. `Model` describes all but the signals' `means`."""
+
+    method: str = METHODS[0]
+    validation_error: float | None = None
+    outliers: Array = np.empty(0, int)
+    feedback: bool | None = False
+    means: tuple[float, ...] = ()
+
+
+_UNKNOWN = Origin()
 
 
 @public("sparselse.sysid")
@@ -29,6 +50,11 @@ class Model(Saved):
         intercept: The constant.
         fit: The `Fit` over all candidate terms.
         max_lag: The longest candidate lag: how many samples precede the first prediction.
+        method: The fit that won: "one-step", "box-jenkins" or "free-run".
+        validation_error: Its root mean square error in free run on the last 30% of the record, when
+            fitted on the rest; None if no contest was needed.
+        outliers: The rows that were left out as spikes, counted through all recordings.
+        feedback: Whether the loop was taken to be closed; None if the data could not say.
     """
 
     _own = (
@@ -37,6 +63,8 @@ class Model(Saved):
         "coef",
         "intercept",
         "max_lag",
+        *Origin._fields[:-1],
+        "_means",
         "_candidates",
         "_input_names",
         "_column",
@@ -46,7 +74,12 @@ class Model(Saved):
     )
 
     def __init__(
-        self, candidates: Candidates, fit: Fit, input_names: Names, column: bool = False
+        self,
+        candidates: Candidates,
+        fit: Fit,
+        input_names: Names,
+        column: bool = False,
+        origin: Origin = _UNKNOWN,
     ) -> None:
         kept = np.flatnonzero(fit.support).tolist()
         self.fit = fit
@@ -54,6 +87,7 @@ class Model(Saved):
         self.coef: Array = fit.coef[kept]
         self.intercept: float = fit.intercept
         self.max_lag = candidates.memory
+        self.method, self.validation_error, self.outliers, self.feedback, self._means = origin
         self._candidates, self._input_names = candidates, input_names
         self._factors = [candidates.terms[j] for j in kept]
         self._inputs = len(candidates.lags) - 1
@@ -80,19 +114,37 @@ class Model(Saved):
                 f"in u; give {max(in_y, in_u)}, or none to start from rest"
             )
 
-    def predict(self, u: Any, y: Any) -> Any:
-        """Predict each y[k] from measured values before it.
+    def predict(self, u: Any, y: Any, steps: int = 1) -> Any:
+        """Predict each y[k] from the inputs, and the outputs measured up to `steps` samples before.
 
-        The result has the shape of y, and starts with y's own first `max_lag` samples. A list of
-        recordings gives a list.
+        It uses the model of the noise too. The result has the shape of y. It starts with y's own
+        first `max_lag` samples, as it does again after a gap in an input. A list of recordings
+        gives a list.
         """
         results = []
-        for own_u, own_y in _signals.recordings(u, y):
+        for own_y, own_u in _signals.recordings(y, u=u):
             measured = self._output(own_y, "y")
-            signals = _signals.stacked(own_u, measured, self._input_names)
-            predicted = self._kept.predict(signals, self.coef, self.intercept)
+            predicted = self._predict(own_u, measured, _signals.time_index(own_y, own_u), steps)
             results.append(predicted[:, None] if measured.ndim == 2 else predicted)
         return results if _signals.several(y) else results[0]
+
+    def _predict(self, u: Any, y: Array, index: Any, steps: int) -> Array:
+        log = _signals.Log(u, y, self._input_names, index)
+        return self._predict_on_grid(log, steps)[log.places]
+
+    def _errors(self, u: Any, y: Any) -> tuple[Array, Array]:
+        """The one-step errors and the inputs, in the order of time, with NaN in the gaps."""
+        y, u = _signals.recordings(y, u=u)[0]
+        log = _signals.Log(u, self._output(y, "y"), self._input_names, _signals.time_index(y, u))
+        errors = log.signals[0] - self._predict_on_grid(log, 1)
+        return np.where(errors == 0, np.nan, errors) if errors.any() else errors, log.signals[1:]
+
+    def _predict_on_grid(self, log: _signals.Log, steps: int) -> Array:
+        noise = self.fit.noise_filter, self.method != "one-step"
+        predicted, end = self._kept.predict(log.signals, self.coef, self.intercept, *noise, steps)
+        if end < len(predicted):
+            raise DivergenceError(f"the prediction diverged at sample {log.rows()[end]}")
+        return predicted
 
     def simulate(
         self, u: ArrayLike | None, y_init: ArrayLike = (), *, steps: int | None = None
@@ -101,11 +153,18 @@ class Model(Saved):
 
         `y_init` holds the first `max_lag` samples, or none for a system that starts from rest. The
         result is a column if `y_init` is, or without one if y was in `identify`. A model without
-        inputs takes `steps`, the length.
+        inputs takes `steps`, the length. Where an input is missing the result is NaN, and the run
+        goes on as if that input had been held.
 
         Raises:
             DivergenceError: If the output grows to 1e10 times everything that drove it.
         """
+        first = self._output(y_init, "y_init")
+        column = first.ndim == 2 if first.ndim and first.size else self._column
+        free = self._simulate(u, first.reshape(-1), _signals.time_index(y_init), steps)
+        return free[:, None] if column else free
+
+    def _simulate(self, u: Any, start: Array, start_index: Any, steps: int | None) -> Array:
         if (u is None) == (steps is None):
             raise ValueError("give either u, or for a model without inputs u=None and steps")
         given = (
@@ -113,21 +172,43 @@ class Model(Saved):
         )
         if not self._inputs:
             given = given[:, :0]
-        first, rest = self._output(y_init, "y_init"), self.max_lag
-        start, column = (
-            first.reshape(-1),
-            first.ndim == 2 if first.ndim and first.size else self._column,
-        )
+        _signals.refuse_infinite(given, "u")
+        require_finite(start, "y_init")
         self._check_start(start, len(given))
-        signals = np.zeros((1 + given.shape[1], rest + len(given)), float)
-        signals[0, rest : rest + len(start)], signals[1:, rest:] = start, given.T
+        index, rest = _signals.time_index(u), self.max_lag
+        found = places(index)
+        rows = slice(rest, None) if found is None else rest + found
+        length = len(given) if found is None else found.max() + 1
+        signals = np.zeros((1 + given.shape[1], rest + length), float)
+        if found is not None:
+            signals[1:, rest:] = np.nan
+            stamped = is_time(start_index) and start_index.min() <= index.min()
+            if len(start) and found[0] > 0 and not stamped:
+                raise ValueError(
+                    "u is not in the order of time, so y_init must be the earliest samples, with "
+                    "their time index"
+                )
+        if is_time(start_index):
+            start = start[start_index.argsort()]
+        signals[0, rest : rest + len(start)], signals[1:, rows] = start, given.T
         end = self._kept.simulate(signals, rest + len(start), self.coef, self.intercept)
         if end < signals.shape[1]:
             raise DivergenceError(
                 f"the simulation diverged at sample {end - rest}: the model is unstable for this "
                 "input and y_init; try a lower degree or fewer lags, or data from this range"
             )
-        return signals[0, rest:, None].copy() if column else signals[0, rest:].copy()
+        return signals[0, rows].copy()
+
+    @property
+    def is_stable(self) -> bool:
+        """Whether all poles lie inside the unit circle; if nonlinear, about the signals' means."""
+        point = self._means or (0.0,) * (1 + self._inputs)
+        return bool((abs(poles(self._factors, self.coef, point)) < 1).all())
+
+    def _linear(self) -> Linear:
+        if nonlinear := [name for name, f in zip(self.terms, self._factors, strict=True) if f[1:]]:
+            raise ValueError(f"the model is not linear: it has the term {nonlinear[0]}")
+        return Linear(self._factors, self.coef, self._inputs)
 
     def to_dlti(self, dt: float = 1.0) -> Any:
         """Return a linear model, less its constant, as a `scipy.signal.dlti`.
@@ -135,29 +216,24 @@ class Model(Saved):
         One input gives a transfer function, and several a state-space system. Without inputs it
         is the transfer function from the noise.
         """
-        from scipy import signal
+        return self._linear().to_dlti(dt)
 
-        if nonlinear := [name for name, f in zip(self.terms, self._factors, strict=True) if f[1:]]:
-            raise ValueError(f"the model is not linear: it has the term {nonlinear[0]}")
-        order = max((lag for ((_, lag),) in self._factors), default=0)
-        polynomials = np.zeros((1 + max(self._inputs, 1), order + 1))
-        for ((source, lag),), value in zip(self._factors, self.coef, strict=True):
-            polynomials[source, lag] = value
-        a, b = polynomials[0], polynomials[1:]
-        if not self._inputs:
-            b[0, 0] = 1
-        if len(b) > 1:  # the observable canonical form
-            A = np.eye(order, k=1) + np.outer(a[1:], np.eye(1, order))
-            B = b[:, 1:].T + np.outer(a[1:], b[:, 0])
-            return signal.dlti(A, B, np.eye(1, order), b[:, :1].T, dt=dt)
-        # The constructor would drop leading coefficients under 1e-14, whatever their units.
-        system = signal.dlti([1.0], np.r_[1, -a[1:]], dt=dt)
-        system.num = np.trim_zeros(b[0], "f") if b.any() else [0.0]
-        return system
+    def to_control(self, dt: float = 1.0) -> Any:
+        """As `to_dlti`, for python-control."""
+        return self._linear().to_control(dt)
 
     def summary(self) -> str:
-        """Return a table of the terms kept, with their standard errors."""
-        return self.fit.summary()
+        """Return a table of the terms kept, with their standard errors, and how they were found."""
+        lines = [self.fit.summary(), f"{self.method} fit"]
+        if self.validation_error is not None:
+            lines[-1] += f", with a held-out free-run error of {self.validation_error:.4g} (RMS)"
+        if len(self.outliers):
+            lines.append(
+                f"rows left out as spikes: {_summary.listing(list(map(str, self.outliers)))}"
+            )
+        if self.feedback is not False:
+            lines.append("the loop was taken to be closed" if self.feedback else AMBIGUOUS)
+        return "\n".join(lines)
 
     def __str__(self) -> str:
         parts = [f"{value:.6g} {name}" for value, name in zip(self.coef, self.terms, strict=True)]
@@ -170,10 +246,12 @@ class Model(Saved):
 
     def _save(self) -> dict[str, Any]:
         own = {"fit": self.fit, "input_names": self._input_names, "column": self._column}
-        return {**self._candidates.save(), **own}
+        origin = self.method, self.validation_error, self.outliers, self.feedback, self._means
+        return {**self._candidates.save(), **own, **dict(zip(Origin._fields, origin, strict=True))}
 
     def _load(self, state: dict[str, Any]) -> None:
         fit, input_names, column = state.pop("fit"), state.pop("input_names"), state.pop("column")
+        origin = Origin(*map(state.pop, Origin._fields))
         terms = restored(**state)
         require(fit.coef.shape == (len(terms.names),), "its fit does not match its terms")
-        Model.__init__(self, terms, fit, input_names, column)
+        Model.__init__(self, terms, fit, input_names, column, origin)

@@ -24,8 +24,8 @@ def _lag_list(lags: Any, first: int, argument: str) -> Sequence[int]:
         if lags is None:
             return ()
         if np.iterable(lags):
-            listed = sorted({operator.index(lag) for lag in lags})
-            least, most = min(listed, default=first), max(listed, default=first)
+            each = sorted({operator.index(lag) for lag in lags})
+            least, most = min(each, default=first), max(each, default=first)
         else:
             most = operator.index(lags)
             least = first if most >= 0 else most
@@ -33,7 +33,7 @@ def _lag_list(lags: Any, first: int, argument: str) -> Sequence[int]:
         raise TypeError(f"{argument} must be an integer or a list of them, not {lags!r}") from None
     if least < first or most > _MAX_LAG:
         raise ValueError(f"{argument} must lie between {first} and the limit of {_MAX_LAG}")
-    return listed if np.iterable(lags) else range(first, most + 1)
+    return each if np.iterable(lags) else range(first, most + 1)
 
 
 class Candidates:
@@ -59,7 +59,7 @@ class Candidates:
         )
 
 
-_cached = lru_cache(maxsize=16)(Candidates)
+listed = lru_cache(maxsize=16)(Candidates)
 
 
 def signal_names(output: Names, inputs: int | Sequence[str]) -> tuple[str, ...]:
@@ -68,21 +68,40 @@ def signal_names(output: Names, inputs: int | Sequence[str]) -> tuple[str, ...]:
     return (*(output or ("y",)), *inputs)
 
 
-def candidates(ylags: Lags, ulags: Any, degree: int, names: tuple[str, ...]) -> Candidates:
-    """Check the lags and the size of the request before listing any term."""
-    inputs = len(names) - 1
+def is_range(lags: Any) -> bool:
+    """Whether lags were given as a range, whose lag 0 goes under feedback, and not one by one."""
+    return isinstance(lags, int | np.integer | range)
+
+
+def checked_degree(degree: Any) -> int:
     if not isinstance(degree, int | np.integer):
         raise TypeError(f"degree must be an integer, not {degree!r}")
-    if np.iterable(ulags):
+    if degree < 1:
+        raise ValueError(f"degree is {degree}; it must be 1 or more")
+    return min(int(degree), 2**62)
+
+
+def candidates(
+    ylags: Lags, ulags: Any, degree: int, names: tuple[str, ...], feedback: bool = False
+) -> Candidates:
+    """Check the lags and the size of the request before listing any term."""
+    inputs = len(names) - 1
+    degree = checked_degree(degree)
+    if np.iterable(ulags) and not is_range(ulags):
         ulags = list(ulags)
     if inputs and ulags is None:
         raise ValueError("ulags is None, but there is an input; give its lags, or pass u=None")
     each = ulags if isinstance(ulags, list) and any(map(np.iterable, ulags)) else [ulags] * inputs
     if inputs and len(each) != inputs:
         raise ValueError(f"ulags has {len(each)} lists of lags, but there are {inputs} inputs")
-    lags = [_lag_list(ylags, 1, "ylags"), *(_lag_list(own, 0, "ulags") for own in each[:inputs])]
+    lags = [
+        _lag_list(ylags, 1, "ylags"),
+    ]
+    for own in each[:inputs]:
+        found = _lag_list(own, 0, "ulags")
+        lags.append(found[1:] if feedback and is_range(own) and 0 in found else found)
     most = _core.MAX_COLUMNS + 1  # the core refuses this many, so there is no need to list more
-    return _cached(tuple(tuple(own[:most]) for own in lags), min(int(degree), 2**62), names)
+    return listed(tuple(tuple(own[:most]) for own in lags), degree, names)
 
 
 def restored(lags: Any, degree: int, signal_names: tuple[str, ...]) -> Candidates:

@@ -64,4 +64,22 @@ inline void filter(const Complex* phi, Index order, double* re, double* im, Inde
   }
 }
 
+/// to[i] = x[i] + factors[0] x[i - step] + factors[1] x[i - 2 step] + ... It may work in place if
+/// `step` is at least the extent.
+SPARSELSE_INLINE inline void add_earlier(const double* factors, Index count, Index step,
+                                         const double* x, double* to, Index extent) {
+  using namespace simd;
+  in_groups<4>(0, extent / kLanes, [&](Index at, auto vectors) SPARSELSE_INLINE {
+    const double* strip = x + at * kLanes;
+    Vec a[vectors];
+    unroll<vectors>([&](auto s) SPARSELSE_INLINE { a[s] = load(strip + s * kLanes); });
+    for (Index k = count; k > 0; --k) {
+      unroll<vectors>([&](auto s) SPARSELSE_INLINE {
+        a[s] += factors[k - 1] * load(strip + s * kLanes - k * step);
+      });
+    }
+    unroll<vectors>([&](auto s) SPARSELSE_INLINE { store(to + (at + s) * kLanes, a[s]); });
+  });
+}
+
 }  // namespace sparselse::kernels

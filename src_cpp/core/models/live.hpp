@@ -13,11 +13,15 @@ class LiveRegressors {
       : terms_(std::move(terms)), buffer_(terms_.signals(), 2 * terms_.memory() + 64) {}
 
   /// Takes the value of each signal, the output first. Once memory() samples came before, writes
-  /// the regressors for that output and returns true.
+  /// the regressors for that output and returns true. A NaN is a gap, after which they fill anew.
   bool push(const double* sample, double* row) {
     for (Index s = 0; s < terms_.signals(); ++s) {
-      if (std::abs(sample[s]) <= kMaxValue) continue;
+      if (!(std::abs(sample[s]) > kMaxValue)) continue;
       refuse(s == 0 ? "y" : "u", " has the value ", sample[s], "; samples must be finite");
+    }
+    if (std::any_of(sample, sample + terms_.signals(), [](double x) { return std::isnan(x); })) {
+      filled_ = 0;
+      return false;
     }
     const Index memory = terms_.memory();
     if (filled_ == buffer_.cols()) {

@@ -3,72 +3,105 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/drivers/batch.hpp"
+#include "core/models/equation.hpp"
 
 namespace sparselse::core {
+namespace {
 
-Eigen::Map<Matrix> Polynomial::as_matrix(const Signals& signals) const {
+// Predicts a recording, one stretch between gaps in the input after another.
+class Prediction {
+ public:
+  Prediction(const Equation& equation, const Recording& recording, const detail::Predictor& model)
+      : equation_(equation),
+        measured_(recording.output()),
+        model_(model),
+        work_(recording.signals()),
+        noise_(recording.length()) {}
+
+  // Returns the time at which it diverged, or the span's end.
+  Index write(Recording::Span span, Index steps, double* predicted) {
+    const auto [first, last] = span;
+    double* y = work_.data();
+    // Where the free run diverges on this input, the equation still serves on measured outputs.
+    const bool free = model_.noise_on_output && equation_.run(y, first, last) == last;
+    const Index order = free || !model_.noise_on_output ? model_.noise_order : 0;
+    for (Index origin = first; origin < last; ++origin) {
+      const Index end = origin == first          ? std::min(steps, last - first) + first
+                        : steps <= last - origin ? origin + steps
+                                                 : origin + 1;
+      checkpoint(double((end - origin) * (order + 20)));
+      for (Index time = origin; time < end; ++time) {
+        noise_[time] = 0;
+        for (Index lag = 1; lag <= std::min(order, time - first); ++lag)
+          noise_[time] += model_.noise_filter[lag - 1] * noise_[time - lag];
+        const double value = (free ? y[time] : equation_.value(y + time)) + noise_[time];
+        if (!(std::abs(value) <= kMaxValue)) return time;
+        if (!free) y[time] = value;
+        if (origin == first || time - origin == steps - 1) predicted[time] = value;
+      }
+      if (std::isnan(measured_[origin])) continue;
+      noise_[origin] = measured_[origin] - y[origin] + (free ? 0 : noise_[origin]);
+      if (!free) y[origin] = measured_[origin];
+    }
+    return last;
+  }
+
+ private:
+  const Equation& equation_;
+  const double* measured_;
+  const detail::Predictor& model_;
+  Matrix work_;
+  Vector noise_;
+};
+
+}  // namespace
+
+Vector Polynomial::checked_coef(const Signals& signals, const double* coef, double constant) const {
   if (signals.count != terms_.signals()) {
     refuse("u has ", signals.count - 1, " inputs, but the model has ", terms_.signals() - 1);
   }
-  return {signals.data, signals.count, signals.length};
+  Vector all = Vector::Constant(terms_.count() + 1, constant);
+  std::copy_n(coef, terms_.count(), all.data());
+  return all;
 }
 
-void Polynomial::fit(const Signals& signals, const Indices& joins, const Options& options,
-                     Results results) const {
-  fit_rows(LaggedRows(terms_, as_matrix(signals), joins), options, results);
-}
-
-void Polynomial::predict(const Signals& signals, const double* coef, double constant,
-                         double* y) const {
-  const Monomials::Signals given = as_matrix(signals);
-  std::copy_n(signals.data, std::min(terms_.memory(), signals.length), y);
-  Eigen::Matrix<double, 512, 1> values;
-  for (Index time = terms_.memory(); time < signals.length; time += values.size()) {
-    Eigen::Map<Vector> sum(y + time, std::min(values.size(), signals.length - time));
-    checkpoint(double(sum.size() * terms_.count()));
-    sum.setConstant(constant);
-    for (Index term = 0; term < terms_.count(); ++term) {
-      terms_.evaluate(term, given, time, sum.size(), values.data());
-      sum += coef[term] * values.head(sum.size());
-    }
+Index Polynomial::predict(const Signals& signals, const detail::Predictor& model, Index steps,
+                          double* y) const {
+  if (steps < 1) refuse("steps is ", steps, "; it must be 1 or more");
+  const Vector coef = checked_coef(signals, model.coef, model.constant);
+  const Recording recording(signals);
+  const Index length = signals.length;
+  std::copy_n(signals.data, length, y);
+  if (steps == 1 && model.noise_order == 0 && !model.noise_on_output &&
+      !std::isnan(recording.signals().sum())) {
+    evaluate_all(terms_, coef, recording.signals(), y);
+    return length;
   }
-}
-
-// The output has diverged when it is 1e10 times anything that drove it: its start, the constant,
-// and the terms of inputs alone.
-Index Polynomial::simulate(const Signals& signals, Index start, const double* coef,
-                           double constant) const {
-  const Index count = terms_.count(), length = as_matrix(signals).cols();
-  Indices offsets, starts{0};
-  Mask driving(size_t(count), 1);
-  for (Index term = 0; term < count; ++term) {
-    for (const Lagged* factor = terms_.factors(term); factor != terms_.factors(term + 1);
-         ++factor) {
-      offsets.push_back(factor->signal * length - factor->lag);
-      driving[term] &= factor->signal != 0;
-    }
-    starts.push_back(Index(offsets.size()));
+  const Equation equation(terms_, coef, length);
+  Prediction prediction(equation, recording, model);
+  for (Index s = 1; s <= recording.inputs(); ++s) {
+    for (Index time : recording.gaps(s)) y[time] = NAN;
   }
-  double* y = signals.data;
-  double drive = std::abs(constant);
-  for (Index time = 0; time < start; ++time) drive = std::max(drive, std::abs(y[time]));
-  for (Index first = start; first < length; first += 256) {
-    checkpoint(256.0 * double(offsets.size() + 1));
-    for (Index time = first; time < std::min(first + 256, length); ++time) {
-      double sum = constant;
-      // Backwards, so that the latest output, which usually comes first, is needed last.
-      for (Index term = count - 1; term >= 0; --term) {
-        double product = coef[term];
-        for (Index i = starts[term]; i < starts[term + 1]; ++i) product *= y[time + offsets[i]];
-        if (driving[term]) drive = std::max(drive, std::abs(product));
-        sum += product;
-      }
-      if (!(std::abs(sum) <= std::min(1e10 * drive, kMaxValue))) return time;
-      y[time] = sum;
-    }
+  for (const Recording::Span span : recording.runs(terms_.memory())) {
+    if (const Index end = prediction.write(span, steps, y); end < span.last) return end;
   }
   return length;
+}
+
+// The input is held through a gap, so that the run can go on after it.
+Index Polynomial::simulate(const Signals& signals, Index start, const double* coef,
+                           double constant) const {
+  const Equation equation(terms_, checked_coef(signals, coef, constant), signals.length);
+  const Recording recording(signals);
+  Eigen::Map<Matrix> table(signals.data, signals.count, signals.length);
+  for (Index s = 0; s < signals.count; ++s) {
+    for (Index time : recording.gaps(s)) table(s, time) = time > 0 ? table(s, time - 1) : 0;
+  }
+  const Index end = equation.run(signals.data, start, signals.length);
+  for (Index s = 1; s < signals.count; ++s) {
+    for (Index time : recording.gaps(s)) table(0, time) = time < start ? table(0, time) : NAN;
+  }
+  return end;
 }
 
 }  // namespace sparselse::core

@@ -1,4 +1,4 @@
-// Polynomial models of lagged signals: their fit, predictions and simulation.
+// Polynomial models of lagged signals: their predictions and simulation.
 #pragma once
 
 #include "core/rows/lagged.hpp"
@@ -11,17 +11,16 @@ class Polynomial final : public detail::TermsCore {
 
   explicit Polynomial(Monomials terms) : terms_(std::move(terms)) {}
 
-  void fit(const Signals& signals, const Indices& joins, const Options& options,
-           Results results) const override;
-  void predict(const Signals& signals, const double* coef, double constant,
-               double* y) const override;
+  Index predict(const Signals& signals, const detail::Predictor& model, Index steps,
+                double* y) const override;
   Index simulate(const Signals& signals, Index start, const double* coef,
                  double constant) const override;
 
   const Monomials& terms() const { return terms_; }
 
  private:
-  Eigen::Map<Matrix> as_matrix(const Signals& signals) const;
+  /// Refuses the wrong number of signals. Returns the coefficients, and then the constant.
+  Vector checked_coef(const Signals& signals, const double* coef, double constant) const;
 
   Monomials terms_;
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/rows/recording.hpp"
 #include "core/rows/rows.hpp"
 
 namespace sparselse::core {
@@ -15,13 +16,15 @@ class Monomials {
   /// Each term lists its factors. `memory` is the number of samples that precede the first row,
   /// and is at least the longest lag.
   Monomials(const std::vector<Term>& terms, Index signals, Index memory)
-      : starts_{0}, signals_(signals), memory_(memory) {
+      : starts_{0}, reach_(size_t(signals), -1), signals_(signals), memory_(memory) {
+    reach_[0] = 0;
     for (const auto& term : terms) {
       if (term.empty()) refuse("a term needs at least one factor");
       for (const auto [signal, lag] : term) {
         if (signal < 0 || signal >= signals || lag < (signal == 0) || lag > memory) {
           refuse("signal ", signal, " at lag ", lag, " is not available to the model");
         }
+        reach_[signal] = std::max(reach_[signal], lag);
       }
       factors_.insert(factors_.end(), term.begin(), term.end());
       starts_.push_back(Index(factors_.size()));
@@ -33,6 +36,8 @@ class Monomials {
   const Lagged* factors(Index term) const { return factors_.data() + starts_[term]; }
   Index signals() const { return signals_; }
   Index memory() const { return memory_; }
+  /// A signal's longest lag; -1 for an input that no term holds.
+  Index reach(Index signal) const { return reach_[signal]; }
 
   /// Writes one term's values at times [time, time + size), where time >= memory().
   void evaluate(Index term, const Signals& signals, Index time, Index size, double* values) const {
@@ -48,43 +53,68 @@ class Monomials {
 
  private:
   std::vector<Lagged> factors_;
-  Indices starts_;
+  Indices starts_, reach_;
   Index signals_, memory_;
 };
 
 /// The regression of the output on the terms, built block by block. Row i is time i + memory().
 class LaggedRows : public Rows {
  public:
-  /// `joins` are the times, ascending, at which a new recording starts; rows that would reach
-  /// across one get weight 0. The arguments must outlive this.
-  LaggedRows(const Monomials& terms, const Monomials::Signals& signals, const Indices& joins)
-      : terms_(terms), signals_(signals), joins_(joins) {
+  /// A row that reaches to a missing sample, or past one, gets weight 0. The arguments must outlive
+  /// this.
+  LaggedRows(const Monomials& terms, const Recording& recording)
+      : terms_(terms), recording_(recording) {
     shape = {terms.count(), 1, false};
-    count = std::max<Index>(0, signals.cols() - terms.memory());
+    count = std::max<Index>(0, recording.length() - terms.memory());
   }
 
   void load(Index first, Index size, Block& block) const override {
-    const Index time = number_of(first), memory = terms_.memory();
+    const Index time = number_of(first);
+    const Monomials::Signals signals = recording_.signals();
     block.rows = size;
     for (Index j = 0; j < shape.columns; ++j)
-      terms_.evaluate(j, signals_, time, size, block.column(j));
-    std::copy_n(signals_.data() + time, size, block.column(shape.columns));
+      terms_.evaluate(j, signals, time, size, block.column(j));
+    std::copy_n(recording_.output() + time, size, block.column(shape.columns));
 
-    auto join = std::upper_bound(joins_.begin(), joins_.end(), time - memory);
-    block.weighted = join != joins_.end() && *join < time + size;
-    if (block.weighted) std::fill_n(block.weights(), size, 1.0);
-    for (; join != joins_.end() && *join < time + size; ++join) {
-      std::fill(block.weights() + std::max<Index>(*join - time, 0),
-                block.weights() + std::min(*join + memory - time, size), 0.0);
+    block.weighted = weigh(time, size, block.weights());
+    for (Index j = 0; block.weighted && j < shape.width(); ++j) {
+      auto column = Eigen::ArrayXd::Map(block.column(j), size);
+      column = (Eigen::ArrayXd::Map(block.weights(), size) > 0).select(column, 0);
     }
   }
 
   Index number_of(Index row) const override { return row + terms_.memory(); }
 
+  /// Writes the weights of the rows at times [time, time + size). Returns whether any may not be 1.
+  bool weigh(Index time, Index size, double* weights) const {
+    bool weighted = recording_.weights();
+    if (weighted) {
+      std::copy_n(recording_.weights() + time, size, weights);
+    } else {
+      std::fill_n(weights, size, 1.0);
+    }
+    for (Index s = 0; s < terms_.signals(); ++s) {
+      const Indices& gaps = recording_.gaps(s);
+      const Index reach = terms_.reach(s);
+      Index done = 0;
+      for (auto gap = std::lower_bound(gaps.begin(), gaps.end(), time - reach);
+           gap != gaps.end() && *gap < time + size; ++gap, weighted = true) {
+        done = std::max(done, *gap - time);
+        for (; done < std::min(*gap + reach + 1 - time, size); ++done) weights[done] = 0;
+      }
+    }
+    return weighted;
+  }
+
+  /// The number of rows whose weight is not 0.
+  Index usable() const {
+    Vector weights(count);
+    return weigh(terms_.memory(), count, weights.data()) ? (weights.array() > 0).count() : count;
+  }
+
  private:
   const Monomials& terms_;
-  Monomials::Signals signals_;
-  const Indices& joins_;
+  const Recording& recording_;
 };
 
 }  // namespace sparselse::core

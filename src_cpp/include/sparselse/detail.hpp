@@ -215,11 +215,46 @@ class StreamCore {
 /// All products of up to `degree` signals at their `lags`, lowest degree first.
 std::vector<Term> candidate_terms(const std::vector<Indices>& lags, Index degree);
 
-/// Signals of `length` samples, one after another, the output first.
+/// Signals of `length` samples, one after another, the output first. A NaN is a missing sample.
 struct Signals {
   double* data;
   Index count, length;
 };
+
+/// What predicts a signal besides its terms.
+struct Predictor {
+  const double* coef;
+  double constant;
+  const double* noise_filter;
+  Index noise_order;
+  /// Whether the noise adds to the free run, and not to the equation.
+  bool noise_on_output;
+};
+
+/// The candidate terms of `identify`. Without lags it chooses them, and with degree 0 that too.
+struct Orders {
+  std::vector<Indices> lags;
+  Index degree = 0;
+  /// Whether the loop is closed, if the caller knows.
+  std::optional<bool> feedback = {};
+  /// Whether lag 0 of an input stays even if that is fed back.
+  bool fixed = true;
+};
+
+struct Identified {
+  std::vector<Indices> lags;
+  Index degree = 1;
+  sysid::Method method = sysid::Method::one_step;
+  sysid::Loop loop = sysid::Loop::open;
+  double validation_error = NAN;
+  Indices outliers;
+  Shape shape;
+  std::vector<double> record, pool;
+};
+
+/// Overwrites spikes with NaN. `weights` may be null. Of the options' structure it takes `keep`.
+Identified identify(const Signals& signals, const double* weights, const Orders& orders,
+                    const Options& options);
 
 /// A list of terms, with what can be done on signals.
 class TermsCore {
@@ -229,12 +264,10 @@ class TermsCore {
                                                Index memory);
   virtual ~TermsCore() = default;
 
-  /// Regresses the output on the terms. A new recording starts at each of the ascending `joins`.
-  virtual void fit(const Signals& signals, const Indices& joins, const Options& options,
-                   Results results) const = 0;
-  /// Writes `length` one-step predictions, of which the first `memory` are the output itself.
-  virtual void predict(const Signals& signals, const double* coef, double constant,
-                       double* y) const = 0;
+  /// Writes `length` predictions, each from the outputs up to `steps` samples before it. The first
+  /// `memory`, also after a gap in an input, are the output itself. Returns as `simulate` does.
+  virtual Index predict(const Signals& signals, const Predictor& model, Index steps,
+                        double* y) const = 0;
   /// Overwrites the output from time `start` >= memory on with the model's own. Returns the time at
   /// which it diverged, or the length if it did not.
   virtual Index simulate(const Signals& signals, Index start, const double* coef,

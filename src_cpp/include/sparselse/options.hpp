@@ -40,6 +40,17 @@ enum class Noise {
 /// What Noise::automatic found.
 enum class NoiseFinding { unchecked, nothing, colour, unequal_variance, few_rows };
 
+namespace sysid {
+
+/// How a model was fitted: by its errors one step ahead; by those of its free run, whitened; or by
+/// those of its free run as they are.
+enum class Method { one_step, box_jenkins, free_run };
+
+/// Whether an input reacts to the output at the same sample.
+enum class Loop { open, closed, ambiguous };
+
+}  // namespace sysid
+
 struct Options {
   /// Null means Calibrated with its defaults.
   std::shared_ptr<const Rule> rule = nullptr;
@@ -51,7 +62,7 @@ struct Options {
   bool drop_missing = false;
   /// For `fit`, `stability`, `identify` and `lines`. All else takes the noise to be white.
   Noise noise = Noise::automatic;
-  /// For the same calls: whether to find outlying rows and leave them out.
+  /// For `fit` and `stability`: whether to find outlying rows and leave them out.
   bool robust = false;
   /// The most threads for one call; 0 is automatic. The result does not depend on it.
   int threads = 0;

@@ -16,8 +16,16 @@ struct Model {
   Index inputs = 0;
   Index max_lag = 0;  ///< how many samples precede the first prediction
 
-  /// Each y[k] from measured values before it. It starts with y's own first `max_lag` samples.
-  Eigen::VectorXd predict(const Eigen::MatrixXd& u, const Eigen::VectorXd& y) const;
+  Method method = Method::one_step;  ///< of the fit that won
+  /// Its free run's error on the last 30% when fitted on the rest; NaN if no contest was needed.
+  double validation_error = NAN;
+  Indices outliers;  ///< the samples that were left out as spikes
+  Loop loop = Loop::open;
+
+  /// Each y[k] from the outputs measured up to `steps` samples before it, with the model of the
+  /// noise. It starts with y's own first `max_lag` samples.
+  Eigen::VectorXd predict(const Eigen::MatrixXd& u, const Eigen::VectorXd& y,
+                          Index steps = 1) const;
   /// The free run, as long as u, from the first `max_lag` or more samples of y.
   /// Throws std::overflow_error if it diverges.
   Eigen::VectorXd simulate(const Eigen::MatrixXd& u, const Eigen::VectorXd& y_init) const;
@@ -38,38 +46,45 @@ inline detail::Signals of(Eigen::MatrixXd& both) { return {both.data(), both.col
 }  // namespace signals
 
 /// Finds the few products of up to `degree` lagged signals that explain y, linear ones first.
-/// `lags` has a list for y, and then one for each column of u. The model has a constant.
+/// `lags` has a list for y, and then one for each column of u. Without lags it chooses them, and
+/// whether lag 0 is feedback. Degree 0 is 1 with lags, and else chosen too. NaN is a gap. The model
+/// has a constant.
 inline Model identify(const Eigen::MatrixXd& u, const Eigen::VectorXd& y,
-                      const std::vector<Indices>& lags, Index degree = 1, Options options = {}) {
-  const std::vector<Term> candidates = detail::candidate_terms(lags, degree);
-  Model model;
-  model.inputs = Index(lags.size()) - 1;
+                      const std::vector<Indices>& lags = {}, Index degree = 0,
+                      Options options = {}) {
   options.intercept = true;
-  options.structure.tiers.clear();
-  for (const Term& term : candidates) {
-    options.structure.tiers.push_back(term.size() > 1);
-    model.max_lag = std::max(model.max_lag, term[0].lag);
-  }
   Eigen::MatrixXd both = signals::joined(u, y);
-  detail::read_one({Index(candidates.size())}, 0, model.fit, [&](detail::Results results) {
-    detail::TermsCore::make(candidates, model.inputs + 1, model.max_lag)
-        ->fit(signals::of(both), {}, options, results);
-  });
+  detail::Identified found = detail::identify(
+      signals::of(both), nullptr, {lags, degree == 0 && !lags.empty() ? 1 : degree}, options);
+  Model model;
+  detail::read_record({{found.record.data(), &found.pool}, found.shape}, found.shape, model.fit);
   model.coef.resize(model.fit.support.count());
+  const std::vector<Term> candidates = detail::candidate_terms(found.lags, found.degree);
   for (size_t j = 0; j < candidates.size(); ++j) {
+    model.max_lag = std::max(model.max_lag, candidates[j][0].lag);
     if (!model.fit.support[Index(j)]) continue;
     model.coef[Index(model.terms.size())] = model.fit.coef[Index(j)];
     model.terms.push_back(candidates[j]);
   }
   model.intercept = model.fit.intercept;
+  model.inputs = u.cols();
+  model.method = found.method;
+  model.validation_error = found.validation_error;
+  model.outliers = found.outliers;
+  model.loop = found.loop;
   return model;
 }
 
-inline Eigen::VectorXd Model::predict(const Eigen::MatrixXd& u, const Eigen::VectorXd& y) const {
+inline Eigen::VectorXd Model::predict(const Eigen::MatrixXd& u, const Eigen::VectorXd& y,
+                                      Index steps) const {
   Eigen::MatrixXd both = signals::joined(u, y);
   Eigen::VectorXd result(y.size());
-  detail::TermsCore::make(terms, inputs + 1, max_lag)
-      ->predict(signals::of(both), coef.data(), intercept, result.data());
+  const detail::Predictor predictor{coef.data(), intercept, fit.noise_filter.data(),
+                                    Index(fit.noise_filter.size()), method != Method::one_step};
+  const Index end = detail::TermsCore::make(terms, inputs + 1, max_lag)
+                        ->predict(signals::of(both), predictor, steps, result.data());
+  if (end < y.size())
+    throw std::overflow_error("the prediction diverged at sample " + std::to_string(end));
   return result;
 }
 
