@@ -4,8 +4,6 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
-import numpy as np
-
 from .. import _core
 from .._arrays import as_real
 from .._columns import Columns, column_list, structure
@@ -106,7 +104,7 @@ def identify(
             error if error == error else None,
             _signals.row_numbers(logs, spikes),
             (False, True, None)[loop],
-            tuple(np.nanmean(signals, axis=1).tolist()) if most > 1 else (),
+            _signals.means(signals) if most > 1 else (),
         )
         return Model(found, Fit(*record, found.names, names[:1]), inputs, column, origin)
 

@@ -151,6 +151,12 @@ def joined(logs: list[Log]) -> tuple[Array, Array | None]:
     return signals, np.concatenate(weights) if weights else None
 
 
+def means(signals: Array) -> tuple[float, ...]:
+    known = signals == signals
+    sums = np.add.reduce(signals, axis=1, where=known).tolist()
+    return tuple(total / int(np.count_nonzero(own)) for total, own in zip(sums, known, strict=True))
+
+
 def row_numbers(logs: list[Log], times: list[int]) -> Array:
     """Turn times of the `joined` signals into the caller's rows, counted through all recordings."""
     if not times:
