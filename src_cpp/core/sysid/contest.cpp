@@ -14,7 +14,7 @@ constexpr double kAsGood = 1.03, kNearEnough = 1.25;
 // A fit has gone astray if its training error exceeds the one-step fit's by this factor, and has
 // diverged if it exceeds the output's deviation by that one.
 constexpr double kAstray = 1.1, kDiverged = 10;
-constexpr int kPolishingSteps = 15;
+constexpr int kPolishingSteps = 15, kFewTerms = 20;
 
 // Where the Box-Jenkins fit starts: the one-step fit with no more lags of the output than `order`.
 // With too many, poles and zeros cancel, and steps cannot tell which to drop. 0 stands for all
@@ -56,12 +56,14 @@ class Heat {
     enter(std::move(entrant), [&] { return candidates_.one_step(early_, noise).coef(); });
   }
 
-  // After the white one-step fit.
-  void enter_box_jenkins(bool closed_loop) {
+  // After the white one-step fit. Unless the heat is `alone`, others offer the low orders.
+  void enter_box_jenkins(bool closed_loop, bool alone) {
     Scored best = on_all_.reselect(field_[0].coef);
     Index order = 0;
     const bool by_position = dynamic_cast<const Support*>(candidates_.options.rule.get());
-    const Index most = by_position ? 0 : std::min<Index>(3, candidates_.monomials.reach(0));
+    const Index most = by_position || (!alone && candidates_.count() > kFewTerms)
+                           ? 0
+                           : std::min<Index>(3, candidates_.monomials.reach(0));
     const bool linear = candidates_.terms.back().size() == 1;
     for (Index trial = 1; trial <= most; ++trial) {
       if (!linear && trial != std::min<Index>(2, most)) continue;
@@ -148,7 +150,7 @@ Entrant hold_contest(const std::vector<Candidates>& settings, const Recording& r
     Heat heat(settings[i], recording, split_time(recording));
     heat.enter_one_step(one_step.value_or(Noise::white));
     if (!one_step) {
-      heat.enter_box_jenkins(closed_loop);
+      heat.enter_box_jenkins(closed_loop, settings.size() == 1);
       closed_loop ? heat.enter_one_step(Noise::autoregressive) : heat.enter_polished();
     }
     fields[i] = std::move(heat.field());

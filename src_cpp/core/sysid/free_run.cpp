@@ -20,8 +20,8 @@ class Elimination {
   // Returns false if nothing is left of the row.
   bool reduce(double* row, double root_weight) {
     for (Index i = 0; i < held_.rows(); ++i) {
-      if (std::abs(row[i]) < 1e-9 * root_weight) continue;
       double* pivot = &held_(i, 0);
+      if (std::abs(row[i]) < 1e-9 * root_weight + kForgotten * std::abs(pivot[i])) continue;
       const bool empty = pivot[i] == 0;
       const double inverse = 1 / std::sqrt(pivot[i] * pivot[i] + row[i] * row[i]);
       const double cosine = pivot[i] * inverse, sine = row[i] * inverse;

@@ -69,6 +69,7 @@ class Identification {
     Index lags = 5;
     while (lags > 1 && !linear_candidates(even_lags(first, lags), 1).has_rows(*recording_, 3))
       --lags;
+    fit_without_spikes(linear_candidates(even_lags(first, lags), options_.threads), Noise::white);
     for (Index s = 1; s < signals_.count && !orders.feedback; ++s) {
       const Loop loop = read_loop(*recording_, s, lags, options_.threads);
       if (loop == Loop::closed) result_.loop = loop;
@@ -77,7 +78,6 @@ class Identification {
     }
     const std::vector<Setting> grid =
         settings_to_try(*recording_, first, orders.degree, options_.threads);
-    fit_without_spikes(linear_candidates(even_lags(first, lags), options_.threads), Noise::white);
 
     const double largest =
         Spread(Vector::Map(signals_.data, signals_.count * signals_.length)).unit;
