@@ -88,6 +88,7 @@ class Heat {
   // Each entrant so far, with its terms fixed and its free run's error minimized.
   void enter_polished() {
     for (size_t i = 0, count = field_.size(); i < count; ++i) {
+      if (i > 0 && field_[i].coef == field_[0].coef) continue;
       const Scored polished = on_all_.scored(on_all_.polish(field_[i].coef, {}, kPolishingSteps));
       if (!std::isfinite(polished.score)) continue;
       enter({0, Method::free_run, Noise::white, polished.coef, polished.noise},

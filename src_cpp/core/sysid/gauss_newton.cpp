@@ -113,7 +113,7 @@ Vector GaussNewton::polish(Vector coef, const Measure& measure, int steps, doubl
       }
       damping *= cost < before ? 0.1 : 10;
     }
-    if (cost > before * (1 - 1e-5)) break;
+    if (cost > before * (1 - (measure.free_start ? 1e-5 : 1e-3))) break;  // whitened costs say more
   }
   return coef;
 }
