@@ -22,7 +22,7 @@ def _stamps(index: Any) -> Array:
     stamps: Array = index.asi8
     if type(index).__name__ == "DatetimeIndex" and len(index) > 20 and not (stamps % 3600).any():
         days = index.tz_localize(None)
-        if (days == days.normalize()).all() and (days.dayofweek < 5).all():
+        if (days == days.normalize()).all() and (days.day_of_week < 5).all():
             stamps = np.busday_count("1970-01-01", days.to_numpy().astype("datetime64[D]"))
     return stamps
 

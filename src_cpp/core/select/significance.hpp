@@ -8,6 +8,8 @@ namespace sparselse::core {
 /// Gains and sums of squares are in the triangle's scaled units, and sizes are in real columns.
 class Criterion {
  public:
+  virtual ~Criterion() = default;
+
   /// What a term of that size must gain in a model of `columns`, which include it.
   virtual double cut(Index size, Index columns, double rss) const = 0;
   /// A model's score, of which lower is better, is its misfit plus the price of each term.
@@ -15,9 +17,6 @@ class Criterion {
   virtual double price(Index size) const = 0;
   /// Whether the columns that `model` drops from `all` cost, together, about what noise would.
   virtual bool explains(const Subset& model, Index all_columns, double all_rss) const = 0;
-
- protected:
-  ~Criterion() = default;
 };
 
 /// The test of the default rule, for white noise of a known or estimated level.
