@@ -23,8 +23,8 @@ def _validation_from_1(state: State) -> State:
 
 
 def _model_from_1(state: State) -> State:
-    origin = {"method": "one-step", "validation_error": None, "feedback": False, "means": ()}
-    return {**state, **origin, "column": False, "outliers": np.empty(0, int)}
+    findings = {"method": "one-step", "validation_error": None, "feedback": False, "means": ()}
+    return {**state, **findings, "column": False, "outliers": np.empty(0, int)}
 
 
 # By the format that they read, and the class. One that is not listed has not changed. A new

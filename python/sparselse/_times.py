@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array
+from ._labels import is_a
 
 _SHORTEST_RUN = 8  # rows that change direction more often are shuffled, not runs one after another
 _JITTER = 0.3  # of a step
@@ -12,7 +13,7 @@ _ADVICE = "or pass .to_numpy() to take the rows as they are"
 
 
 def is_time(index: Any) -> bool:
-    return type(index).__name__ in ("DatetimeIndex", "TimedeltaIndex", "PeriodIndex")
+    return is_a(index, "pandas.DatetimeIndex", "pandas.TimedeltaIndex", "pandas.PeriodIndex")
 
 
 def _stamps(index: Any) -> Array:
@@ -20,7 +21,7 @@ def _stamps(index: Any) -> Array:
     if index.hasnans:
         raise ValueError(f"the time index has a missing stamp (NaT); drop that row, {_ADVICE}")
     stamps: Array = index.asi8
-    if type(index).__name__ == "DatetimeIndex" and len(index) > 20 and not (stamps % 3600).any():
+    if is_a(index, "pandas.DatetimeIndex") and len(index) > 20 and not (stamps % 3600).any():
         days = index.tz_localize(None)
         if (days == days.normalize()).all() and (days.day_of_week < 5).all():
             stamps = np.busday_count("1970-01-01", days.to_numpy().astype("datetime64[D]"))
@@ -60,7 +61,7 @@ def places(index: Any) -> Array | None:
     """
     if not is_time(index) or len(index) < 2:
         return None
-    if index.is_monotonic_increasing and type(index).__name__ != "PeriodIndex":
+    if index.is_monotonic_increasing and not is_a(index, "pandas.PeriodIndex"):
         if index.freq or (len(index) > 2 and index.inferred_freq):
             return None
     stamps = _stamps(index)

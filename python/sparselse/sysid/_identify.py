@@ -12,7 +12,7 @@ from .._labels import Names, column_names
 from .._rules import Rule, compiled
 from .._saved import public
 from . import _signals, _terms
-from ._model import AMBIGUOUS, METHODS, Model, Origin
+from ._model import AMBIGUOUS, METHODS, Findings, Model
 from ._models import Models
 
 
@@ -99,14 +99,14 @@ def identify(
             threads,
         )
         found = _terms.listed(tuple(map(tuple, lags)), most, names)
-        origin = Origin(
+        findings = Findings(
             METHODS[method],
             error if error == error else None,
             _signals.row_numbers(logs, spikes),
             (False, True, None)[loop],
             _signals.means(signals) if most > 1 else (),
         )
-        return Model(found, Fit(*record, found.names, names[:1]), inputs, column, origin)
+        return Model(found, Fit(*record, found.names, names[:1]), inputs, column, findings)
 
     first = as_real(given[0][0], "y", gaps=True)
     if first.ndim == 2 and len(first) > first.shape[1] > 1:

@@ -22,7 +22,7 @@ AMBIGUOUS = (
 )
 
 
-class Origin(NamedTuple):
+class Findings(NamedTuple):
     """What `identify` found besides the fit. `Model` describes all but the signals' `means`."""
 
     method: str = METHODS[0]
@@ -32,7 +32,7 @@ class Origin(NamedTuple):
     means: tuple[float, ...] = ()
 
 
-_UNKNOWN = Origin()
+_UNKNOWN = Findings()
 
 
 @public("sparselse.sysid")
@@ -63,7 +63,7 @@ class Model(Saved):
         "coef",
         "intercept",
         "max_lag",
-        *Origin._fields[:-1],
+        *Findings._fields[:-1],
         "_means",
         "_candidates",
         "_input_names",
@@ -79,7 +79,7 @@ class Model(Saved):
         fit: Fit,
         input_names: Names,
         column: bool = False,
-        origin: Origin = _UNKNOWN,
+        findings: Findings = _UNKNOWN,
     ) -> None:
         kept = np.flatnonzero(fit.support).tolist()
         self.fit = fit
@@ -87,7 +87,7 @@ class Model(Saved):
         self.coef: Array = fit.coef[kept]
         self.intercept: float = fit.intercept
         self.max_lag = candidates.memory
-        self.method, self.validation_error, self.outliers, self.feedback, self._means = origin
+        self.method, self.validation_error, self.outliers, self.feedback, self._means = findings
         self._candidates, self._input_names = candidates, input_names
         self._factors = [candidates.terms[j] for j in kept]
         self._inputs = len(candidates.lags) - 1
@@ -246,12 +246,16 @@ class Model(Saved):
 
     def _save(self) -> dict[str, Any]:
         own = {"fit": self.fit, "input_names": self._input_names, "column": self._column}
-        origin = self.method, self.validation_error, self.outliers, self.feedback, self._means
-        return {**self._candidates.save(), **own, **dict(zip(Origin._fields, origin, strict=True))}
+        findings = self.method, self.validation_error, self.outliers, self.feedback, self._means
+        return {
+            **self._candidates.save(),
+            **own,
+            **dict(zip(Findings._fields, findings, strict=True)),
+        }
 
     def _load(self, state: dict[str, Any]) -> None:
         fit, input_names, column = state.pop("fit"), state.pop("input_names"), state.pop("column")
-        origin = Origin(*map(state.pop, Origin._fields))
+        findings = Findings(*map(state.pop, Findings._fields))
         terms = restored(**state)
         require(fit.coef.shape == (len(terms.names),), "its fit does not match its terms")
-        Model.__init__(self, terms, fit, input_names, column, origin)
+        Model.__init__(self, terms, fit, input_names, column, findings)
