@@ -99,19 +99,29 @@ class Equation {
   std::vector<Product> products_;
 };
 
-/// Writes the equation's values from measured signals, at times [memory(), length).
-inline void evaluate_all(const Monomials& terms, const Vector& coef,
-                         const Monomials::Signals& signals, double* y) {
-  Eigen::Matrix<double, 512, 1> values;
+inline constexpr Index kEvaluatedAtOnce = 512;
+
+/// Writes the equation's values from measured signals, at times [memory(), length). Calls
+/// done(time, size) for each piece, while that is still in the cache.
+template <class F>
+void evaluate_all(const Monomials& terms, const Vector& coef, const Monomials::Signals& signals,
+                  double* y, F done) {
+  Eigen::Matrix<double, kEvaluatedAtOnce, 1> values;
   for (Index time = terms.memory(); time < signals.cols(); time += values.size()) {
     Eigen::Map<Vector> sum(y + time, std::min(values.size(), signals.cols() - time));
     checkpoint(double(sum.size() * terms.count()));
     sum.setConstant(coef[terms.count()]);
     for (Index term = 0; term < terms.count(); ++term) {
       if (coef[term] == 0) continue;
-      terms.evaluate(term, signals, time, sum.size(), values.data());
-      sum += coef[term] * values.head(sum.size());
+      const Lagged* only = terms.factors(term);
+      const double* own = signals.row(only->signal).data() + time - only->lag;
+      if (terms.factors(term + 1) > only + 1) {
+        terms.evaluate(term, signals, time, sum.size(), values.data());
+        own = values.data();
+      }
+      sum += coef[term] * Vector::Map(own, sum.size());
     }
+    done(time, sum.size());
   }
 }
 

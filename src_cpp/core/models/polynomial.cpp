@@ -74,7 +74,7 @@ Index Polynomial::predict(const Signals& signals, const detail::Predictor& model
   std::copy_n(signals.data, length, y);
   if (steps == 1 && model.noise_order == 0 && !model.noise_on_output &&
       !std::isnan(recording.signals().sum())) {
-    evaluate_all(terms_, coef, recording.signals(), y);
+    evaluate_all(terms_, coef, recording.signals(), y, [](Index, Index) {});
     return length;
   }
   const Equation equation(terms_, coef, length);

@@ -53,15 +53,14 @@ Vector Candidates::errors(const Vector& coef, const Recording& recording) const 
   const LaggedRows rows(monomials, recording);
   const Index first = recording.length() - rows.count;
   Vector all(recording.length());
-  evaluate_all(monomials, coef, recording.signals(), all.data());
   all.head(first).setConstant(NAN);
-  Eigen::Array<double, 512, 1> space;
-  for (Index time = first; time < all.size(); time += space.size()) {
-    auto weights = space.head(std::min(space.size(), all.size() - time));
-    auto e = all.segment(time, weights.size()).array();
-    e = Eigen::ArrayXd::Map(recording.output() + time, e.size()) - e;
-    if (rows.weigh(time, e.size(), space.data())) e = (weights > 0).select(e * weights.sqrt(), NAN);
-  }
+  Eigen::Array<double, kEvaluatedAtOnce, 1> space;
+  evaluate_all(monomials, coef, recording.signals(), all.data(), [&](Index time, Index size) {
+    const auto weights = space.head(size);
+    auto e = all.segment(time, size).array();
+    e = Eigen::ArrayXd::Map(recording.output() + time, size) - e;
+    if (rows.weigh(time, size, space.data())) e = (weights > 0).select(e * weights.sqrt(), NAN);
+  });
   return all;
 }
 

@@ -46,6 +46,20 @@ class Heat {
         judge_{{}, recording.runs(0).size() > 1},
         can_hold_out_(candidates.has_rows(early_, 1.2)) {}
 
+  std::vector<Entrant> one_step_alone(Noise noise) && {
+    enter_one_step(noise);
+    return std::move(field_);
+  }
+
+  // Each fit starts from the earlier ones. Unless the heat is `alone`, others offer the low orders.
+  std::vector<Entrant> all_entrants(bool closed_loop, bool alone) && {
+    enter_one_step(Noise::white);
+    enter_box_jenkins(closed_loop, alone);
+    closed_loop ? enter_one_step(Noise::autoregressive) : enter_polished();
+    return std::move(field_);
+  }
+
+ private:
   void enter_one_step(Noise noise) {
     OwnedFit fit = candidates_.one_step(all_, noise);
     Entrant entrant{0, Method::one_step, noise, fit.coef(), {}};
@@ -56,7 +70,6 @@ class Heat {
     enter(std::move(entrant), [&] { return candidates_.one_step(early_, noise).coef(); });
   }
 
-  // After the white one-step fit. Unless the heat is `alone`, others offer the low orders.
   void enter_box_jenkins(bool closed_loop, bool alone) {
     Scored best = on_all_.reselect(field_[0].coef);
     Index order = 0;
@@ -96,9 +109,6 @@ class Heat {
     }
   }
 
-  std::vector<Entrant>& field() { return field_; }
-
- private:
   template <class F>
   void enter(Entrant entrant, F fit_early) {
     entrant.training = on_all_.free_run().cost(entrant.coef, judge_);
@@ -149,12 +159,8 @@ Entrant hold_contest(const std::vector<Candidates>& settings, const Recording& r
   run_tasks(Index(settings.size()), threads, [&](Index task, int) {
     const size_t i = settings.size() - 1 - size_t(task);  // the large ones first
     Heat heat(settings[i], recording, split_time(recording));
-    heat.enter_one_step(one_step.value_or(Noise::white));
-    if (!one_step) {
-      heat.enter_box_jenkins(closed_loop, settings.size() == 1);
-      closed_loop ? heat.enter_one_step(Noise::autoregressive) : heat.enter_polished();
-    }
-    fields[i] = std::move(heat.field());
+    fields[i] = one_step ? std::move(heat).one_step_alone(*one_step)
+                         : std::move(heat).all_entrants(closed_loop, settings.size() == 1);
   });
 
   std::vector<Entrant> field;

@@ -55,8 +55,8 @@ void FreeRun::write_terms(const Indices& columns, Index time, Eigen::Ref<Matrix>
   for (Index c = 0; c < rows.cols(); c += 4) {  // a few at a time, since they are turned into rows
     const Index count = std::min<Index>(4, rows.cols() - c);
     for (Index k = 0; k < count; ++k) {
-      if (columns[c + k] == terms_.count()) {
-        values.row(k).setOnes();
+      if (columns[c + k] >= terms_.count()) {
+        values.row(k).setConstant(columns[c + k] == terms_.count());
       } else {
         terms_.evaluate(columns[c + k], signals, time, size, &values(k, 0));
       }
@@ -119,6 +119,8 @@ void FreeRun::linearize(const Indices& columns, const Measure& measure,
       kernels::add_earlier(filter.data(), taps, 1, &errors[history], filtered.data(),
                            kernels::padded(size));
       rows.col(states + count) = filtered.head(size);
+      for (Index c = count - 1; c >= 0 && columns[c] > terms_.count(); --c)
+        rows.col(states + c) = errors.segment(history - (columns[c] - terms_.count()), size);
 
       for (Index i = 0; i < size; ++i) {
         if (recording_.weights()) rows.row(i) *= recording_.root_weight(time + i);

@@ -17,6 +17,8 @@ struct Measure {
   bool free_start = false;
   /// Whether rows count whose filter reaches before their run, or into a gap.
   bool partial_rows = false;
+  /// Whether the filter is estimated along with the model.
+  bool free_filter = false;
 };
 
 class FreeRun {
@@ -39,7 +41,8 @@ class FreeRun {
   bool run(const Vector& coef);
 
   /// Visits rows that hold the run's derivative by each of those coefficients, and then its error.
-  /// They are made piece by piece, in the order of time.
+  /// They are made piece by piece, in the order of time. The numbers after the constant's stand for
+  /// the filter's coefficients, and come last.
   void linearize(const Indices& columns, const Measure& measure,
                  const std::function<void(Piece)>& visit) const;
   /// The errors at all times; NaN where there is none.

@@ -9,7 +9,8 @@ namespace {
 
 using Eigen::MatrixXd;
 
-constexpr int kMostSelections = 6, kMostToSimplify = 7;
+constexpr int kMostSelections = 6, kMostToSimplify = 7, kMostJointSteps = 30;
+constexpr double kLeastGain = 0.02;  // that a step must promise, in noise variances
 
 MatrixXd upper_factor(const Triangle& triangle) {
   const Index n = triangle.shape().columns;
@@ -49,11 +50,13 @@ Vector inverse_filter(const Vector& phi, Index longest) {
 }  // namespace
 
 // The constant comes first, so that the rest of the factor is that of centered columns.
-Indices GaussNewton::kept_columns(const Vector& coef) const {
+Indices GaussNewton::kept_columns(const Vector& coef, const Measure& measure) const {
   Indices columns(candidates_.options.intercept, candidates_.count());
   for (Index j = 0; j < candidates_.count(); ++j) {
     if (coef[j] != 0) columns.push_back(j);
   }
+  for (Index lag = 1; measure.free_filter && lag <= measure.phi.size(); ++lag)
+    columns.push_back(candidates_.count() + lag);
   return columns;
 }
 
@@ -88,8 +91,13 @@ std::optional<Triangle> GaussNewton::factor(const Indices& columns, const Measur
   return triangle;
 }
 
-Vector GaussNewton::polish(Vector coef, const Measure& measure, int steps, double least_gain) {
-  const Indices columns = kept_columns(coef);
+Vector GaussNewton::polish(Vector coef, Measure measure, int steps) {
+  descend(coef, measure, steps);
+  return coef;
+}
+
+void GaussNewton::descend(Vector& coef, Measure& measure, int steps) {
+  const Indices columns = kept_columns(coef, measure);
   const Index n = Index(columns.size()), constant = candidates_.options.intercept;
   double cost = run_.cost(coef, measure), damping = 1e-8;
   for (int step = 0; step < steps && n > 0 && std::isfinite(cost); ++step) {
@@ -98,24 +106,26 @@ Vector GaussNewton::polish(Vector coef, const Measure& measure, int steps, doubl
     const Output output = triangle->output(0);
     MatrixXd stacked = MatrixXd::Zero(2 * n, n + 1);
     stacked.topRows(n) = upper_factor(*triangle);
-    if (stacked.col(n).squaredNorm() < least_gain * output.rss / output.counts.effective()) break;
+    if (stacked.col(n).squaredNorm() < kLeastGain * output.rss / output.counts.effective()) break;
     const Vector sizes = stacked.middleRows(constant, n - constant).leftCols(n).colwise().norm();
     const double before = cost;
     for (int attempt = 0; attempt < 12 && cost == before; ++attempt) {
       stacked.bottomLeftCorner(n, n).diagonal() = std::sqrt(damping) * sizes;
       const Vector x = MatrixXd(stacked.leftCols(n)).householderQr().solve(Vector(stacked.col(n)));
-      Vector trial = coef;
+      Vector trial = (Vector(coef.size() + measure.phi.size()) << coef, measure.phi).finished();
       for (Index c = 0; c < n; ++c)
         trial[columns[c]] += x[c] * (scale_of(*triangle)[c] / output.scale);
-      if (const double now = run_.cost(trial, measure); now < cost) {
+      Measure own = measure;
+      own.phi = trial.tail(own.phi.size());
+      if (const double now = run_.cost(trial.head(coef.size()), own); now < cost) {
         cost = now;
-        coef = trial;
+        coef = trial.head(coef.size());
+        measure = own;
       }
       damping *= cost < before ? 0.1 : 10;
     }
     if (cost > before * (1 - (measure.free_start ? 1e-5 : 1e-3))) break;  // whitened costs say more
   }
-  return coef;
 }
 
 Scored GaussNewton::scored(const Vector& coef) {
@@ -178,13 +188,12 @@ Scored GaussNewton::reselect(const Vector& start, const Scored& known) {
   return best;
 }
 
-Scored GaussNewton::settle(Scored model) {
-  for (int round = 0; round < 200; ++round) {
-    const Scored next = scored(polish(model.coef, {model.noise.phi, true}, 1, 1e-4));
-    if (!(next.score < model.score + 2) || next.coef == model.coef) break;
-    model = next;
-  }
-  return model;
+Scored GaussNewton::settle(const Scored& model) {
+  Vector coef = model.coef;
+  Measure measure{model.noise.phi, true, false, true};
+  descend(coef, measure, kMostJointSteps);
+  const Scored next = scored(coef);
+  return next.score < model.score + 2 ? next : model;
 }
 
 // A pole and a zero that nearly cancel each look significant to the linearization.
@@ -210,14 +219,14 @@ Scored GaussNewton::simplify(Scored model) {
 // With J the derivatives, the covariance is sigma^2 (J'J)^-1 M (J'J)^-1, where M is J'J again if
 // the noise is white, and otherwise that of J coloured as the noise is.
 OwnedFit GaussNewton::report(const Vector& coef, const Measure& measure) {
-  const Indices columns = kept_columns(coef);
-  const Index n = Index(columns.size()), count = candidates_.count(),
-              constant = candidates_.options.intercept;
+  const Indices columns = kept_columns(coef, measure);
+  const Index all = Index(columns.size()), n = Index(kept_columns(coef, {}).size()),
+              count = candidates_.count(), constant = candidates_.options.intercept;
   const Scored model = scored(coef);
   const bool whitened = measure.free_start;
   const Vector phi = whitened ? measure.phi : model.noise.phi;
   const Spread left(run_.errors({phi, true})), plain(run_.errors({{}, true}));
-  const double df = std::max(left.count - double(n), 1.0),
+  const double df = std::max(left.count - double(all), 1.0),
                sigma = left.rms() * std::sqrt(left.count / df);
 
   MatrixXd root = MatrixXd::Constant(n, n, NAN);
@@ -228,12 +237,18 @@ OwnedFit GaussNewton::report(const Vector& coef, const Measure& measure) {
           : factor(columns,
                    {inverse_filter(phi, std::min<Index>(recording_.length(), 500)), false, true});
   if (own && coloured) {
-    const MatrixXd inverse = upper_factor(*own).leftCols(n).triangularView<Eigen::Upper>().solve(
-        MatrixXd::Identity(n, n));
-    root = upper_factor(*coloured).leftCols(n) *
+    const MatrixXd inverse = upper_factor(*own).leftCols(all).triangularView<Eigen::Upper>().solve(
+        MatrixXd::Identity(all, all));
+    root = upper_factor(*coloured).leftCols(all) *
            scale_of(*own).cwiseQuotient(scale_of(*coloured)).asDiagonal();
     root = MatrixXd(root * inverse) * inverse.transpose();
     root *= (sigma * scale_of(*own)).asDiagonal();
+    if (all > n)
+      root = MatrixXd(MatrixXd(root.leftCols(n))
+                          .householderQr()
+                          .matrixQR()
+                          .topRows(n)
+                          .triangularView<Eigen::Upper>());
   }
 
   OwnedFit fit(count);

@@ -29,17 +29,17 @@ class GaussNewton {
 
   FreeRun& free_run() { return run_; }
 
-  /// Lowers the free run's cost by Levenberg-Marquardt steps, while they promise `least_gain` noise
-  /// variances. The terms stay.
-  Vector polish(Vector coef, const Measure& measure, int steps, double least_gain = 0.02);
+  /// Lowers the free run's cost by Levenberg-Marquardt steps. The terms stay.
+  Vector polish(Vector coef, Measure measure, int steps);
   /// The Box-Jenkins fit: selects again on the whitened linearization until that settles, or
   /// arrives at the terms of `known`.
   Scored reselect(const Vector& start, const Scored& known = {});
   /// Selects again from the best model that has one term fewer, for as long as that helps.
   Scored simplify(Scored model);
-  /// Fits the plant and the noise in turn, until they stop moving. That takes long in a closed
-  /// loop, where each can stand in for the other.
-  Scored settle(Scored model);
+  /// Fits the plant and the noise's filter together. In a closed loop, each can stand in for the
+  /// other.
+  Scored settle(const Scored& model);
+
   Scored scored(const Vector& coef);
 
   /// The record of a model that is best under `measure`. Its standard errors allow for any colour
@@ -47,7 +47,9 @@ class GaussNewton {
   OwnedFit report(const Vector& coef, const Measure& measure);
 
  private:
-  Indices kept_columns(const Vector& coef) const;
+  Indices kept_columns(const Vector& coef, const Measure& measure) const;
+  /// As `polish`, in place, and for a free filter too.
+  void descend(Vector& coef, Measure& measure, int steps);
   std::optional<Triangle> factor(const Indices& columns, const Measure& measure,
                                  const Vector& coef = {}) const;
   std::optional<Vector> select(const Scored& current);

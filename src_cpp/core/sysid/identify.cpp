@@ -136,13 +136,15 @@ class Identification {
       if (!automatic_ || fit.record().r2() == 1) return {std::move(fit), true};
       const Vector coef = fit.coef(), errors = candidates.errors(coef, *recording_);
       const Spread spread(errors);
-      const Indices spikes = round < kMostSpikeRounds
-                                 ? remove_spikes(signals_, weights_, candidates, errors, spread)
-                                 : Indices();
+      std::vector<Spike> spikes;
+      if (round < kMostSpikeRounds) spikes = find_spikes(*recording_, candidates, errors, spread);
       if (spikes.empty())
         return {std::move(fit), !may_be_inflated(candidates, coef) && !has_far_values(spread) &&
                                     is_white(errors, spread)};
-      result_.outliers.insert(result_.outliers.end(), spikes.begin(), spikes.end());
+      for (const Spike& spike : spikes) {
+        signals_.data[spike.signal * signals_.length + spike.time] = NAN;
+        result_.outliers.push_back(spike.time);
+      }
       recording_.emplace(signals_, weights_);
     }
   }
@@ -151,15 +153,18 @@ class Identification {
     std::optional<Noise> one_step;
     if (!automatic_ || recording_->inputs() == 0)
       one_step = options_.noise == Noise::automatic ? Noise::white : options_.noise;
-    const Entrant winner = hold_contest(all, *recording_, one_step, result_.loop == Loop::closed);
+    const bool closed = result_.loop == Loop::closed;
+    const Entrant winner = hold_contest(all, *recording_, one_step, closed);
     const Candidates& candidates = all[winner.setting];
+
     result_.method = winner.method;
     if (candidates.has_rows(*recording_, 2) || std::isfinite(winner.held_out))
       result_.validation_error = winner.held_out;
     if (winner.method == Method::one_step)
       return finish(settings[winner.setting], candidates.one_step(*recording_, winner.noise));
-    const Measure measure =
-        winner.method == Method::box_jenkins ? Measure{winner.noise_model.phi, true} : Measure{};
+    const Measure measure = winner.method == Method::box_jenkins
+                                ? Measure{winner.noise_model.phi, true, false, closed}
+                                : Measure{};
     return finish(settings[winner.setting],
                   GaussNewton(candidates, *recording_).report(winner.coef, measure));
   }

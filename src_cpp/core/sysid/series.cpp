@@ -1,6 +1,7 @@
 #include "core/sysid/series.hpp"
 
 #include "core/kernels/filters.hpp"
+#include "core/select/quantiles.hpp"
 #include "core/sysid/candidates.hpp"
 
 namespace sparselse::core {
@@ -8,10 +9,9 @@ namespace {
 
 double or_zero(double value) { return value == value ? value : 0; }
 
-// The chi-squared quantile at the level 0.001, after Wilson and Hilferty.
-double critical_sum(double df) {
-  const double spread = 2 / (9 * df);
-  return df * std::pow(1 - spread + 3.09 * std::sqrt(spread), 3);
+// The chi-squared quantile at the level 0.001.
+double critical_sum(Index df) {
+  return Quantiles::kManyDegrees * Quantiles::exact(df, Quantiles::kManyDegrees, std::log(1e3));
 }
 
 }  // namespace
@@ -121,7 +121,8 @@ bool is_white(const Vector& errors, const Spread& spread) {
   double statistic = 0;
   for (Index lag = 1; lag <= lags; ++lag)
     statistic += std::norm(sums[lag] / sums[0].real()) / (spread.count - double(lag));
-  return !(statistic * spread.count * (spread.count + 2) > critical_sum(double(lags)));
+  statistic *= spread.count * (spread.count + 2);
+  return !(statistic > 2 * double(lags) && statistic > critical_sum(lags));
 }
 
 bool is_independent_of_inputs(const Vector& errors, const Recording& recording, Index lags) {
@@ -134,7 +135,7 @@ bool is_independent_of_inputs(const Vector& errors, const Recording& recording, 
   if (!inputs.has_rows(paired, 2)) return false;
   inputs.options.rule = std::make_shared<Threshold>(0);
   OwnedFit fit = inputs.one_step(paired);
-  return -fit.record().df() * std::log1p(-fit.record().r2()) < critical_sum(double(inputs.count()));
+  return -fit.record().df() * std::log1p(-fit.record().r2()) < critical_sum(inputs.count());
 }
 
 }  // namespace sparselse::core

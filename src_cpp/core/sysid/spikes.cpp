@@ -12,8 +12,7 @@ constexpr double kFar = 7, kNear = 5;
 // The most bad samples in one spike.
 constexpr int kLongestSpike = 3;
 
-struct Suspect {
-  Index signal, time;
+struct Suspect : Spike {
   bool predicted;  // whether it is the output of a row, or only among the regressors
 };
 
@@ -35,7 +34,7 @@ std::vector<Suspect> find_suspects(const Recording& recording, const Vector& err
   if (has_far_values(spread)) {
     const double cut = kFar * robust_deviation(errors, median);
     for (Index time = 0; time < errors.size(); ++time) {
-      if (std::abs(errors[time] - median) > cut) suspects.push_back({0, time, true});
+      if (std::abs(errors[time] - median) > cut) suspects.push_back({{0, time}, true});
     }
   }
   const Index last = recording.length() - 1;
@@ -51,7 +50,7 @@ std::vector<Suspect> find_suspects(const Recording& recording, const Vector& err
       const auto far_from = [&](double other) { return !(std::abs(u[time] - other) <= cut); };
       if (std::abs(u[time] - median) > cut && (time == 0 || far_from(u[time - 1])) &&
           (time == last || far_from(u[time + 1])))
-        suspects.push_back({s, time, false});
+        suspects.push_back({{s, time}, false});
     }
   }
   return suspects;
@@ -69,18 +68,18 @@ class Trial {
         deviation_(deviation) {}
 
   // Each of these adds the spikes that it finds, and leaves them repaired.
-  void judge_output(Index time, std::vector<Suspect>& spikes) {
+  void judge_output(Index time, std::vector<Spike>& spikes) {
     if (!(std::abs(error(time)) > kFar)) return;
     const Index end =
         std::min(time + std::max<Index>(equation_.order(), 1) + kLongestSpike, work_.cols());
     const double before = energy(time + 1, end);
     const Eigen::RowVectorXd given = work_.row(0).segment(time, end - time);
-    std::vector<Suspect> replaced;
+    std::vector<Spike> replaced;
     double after = 0;
     for (Index t = time; t < end; ++t) {
       if (std::abs(error(t)) > kNear) {
         work_(0, t) = equation_.value(&work_(0, t));
-        replaced.push_back({0, t, true});
+        replaced.push_back({0, t});
       }
       after += t > time ? energy(t, t + 1) : 0;
     }
@@ -93,7 +92,7 @@ class Trial {
     }
   }
 
-  void judge_regressor(Suspect sample, std::vector<Suspect>& spikes) {
+  void judge_regressor(Spike sample, std::vector<Spike>& spikes) {
     const Index first = std::max(sample.time, terms_.memory()),
                 end = std::min(sample.time + terms_.memory() + 1, work_.cols());
     double* u = &work_(sample.signal, sample.time);
@@ -131,21 +130,21 @@ class Trial {
 
 bool has_far_values(const Spread& spread) { return kFar * spread.sizes / spread.count < 1; }
 
-Indices remove_spikes(const detail::Signals& signals, const double* weights,
-                      const Candidates& candidates, const Vector& errors, const Spread& spread) {
-  const Recording recording(signals, weights);
+std::vector<Spike> find_spikes(const Recording& recording, const Candidates& candidates,
+                               const Vector& errors, const Spread& spread) {
   const std::vector<Suspect> suspects = find_suspects(recording, errors, spread);
   if (suspects.empty()) return {};
   Matrix others = recording.signals();
   for (const Suspect& suspect : suspects) others(suspect.signal, suspect.time) = NAN;
-  const Recording clean(detail::Signals{others.data(), others.rows(), others.cols()}, weights);
+  const Recording clean(detail::Signals{others.data(), others.rows(), others.cols()},
+                        recording.weights());
   if (!candidates.has_rows(clean, 2)) return {};
   const Vector coef = candidates.one_step(clean).coef();
   const double deviation = std::max(Spread(candidates.errors(coef, clean)).rms(),
                                     1e-9 * deviation_of_output(clean, false));
 
   Trial trial(recording, candidates.monomials, coef, deviation);
-  std::vector<Suspect> spikes;
+  std::vector<Spike> spikes;
   for (const Suspect suspect : suspects) {
     if (!suspect.predicted) trial.judge_regressor(suspect, spikes);
   }
@@ -153,12 +152,7 @@ Indices remove_spikes(const detail::Signals& signals, const double* weights,
     checkpoint(double(candidates.count()));
     trial.judge_output(time, spikes);
   }
-  Indices times;
-  for (const Suspect& spike : spikes) {
-    signals.data[spike.signal * signals.length + spike.time] = NAN;
-    times.push_back(spike.time);
-  }
-  return times;
+  return spikes;
 }
 
 }  // namespace sparselse::core

@@ -9,9 +9,12 @@ namespace sparselse::core {
 /// Whether the largest value is far beyond the mean size.
 bool has_far_values(const Spread& spread);
 
-/// Overwrites the spikes in any signal with NaN, and returns their times. `errors` are those of the
-/// candidates' one-step fit.
-Indices remove_spikes(const detail::Signals& signals, const double* weights,
-                      const Candidates& candidates, const Vector& errors, const Spread& spread);
+struct Spike {
+  Index signal, time;
+};
+
+/// The samples that are spikes, given the one-step errors of a fit with all of them.
+std::vector<Spike> find_spikes(const Recording& recording, const Candidates& candidates,
+                               const Vector& errors, const Spread& spread);
 
 }  // namespace sparselse::core
