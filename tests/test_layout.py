@@ -16,6 +16,7 @@ FLOW = [
     "refine",
     "drivers",
     "models",
+    "spectral",
     "sysid",
 ]
 

@@ -200,16 +200,32 @@ class LiveRegressors:
     def push(self, u: ArrayLike | None, y: float) -> _Array | None: ...
     def _recent(self) -> _Array: ...
 
+MOST_LINES: int
+
 def fit_lines(
-    t: _Array,
-    frequencies: _Array,
-    trend: bool,
     y: _Array,
+    frequencies: _Array | None,
+    t: _Array | None,
     weights: _Array | None,
+    trend: bool,
+    band: tuple[float, float] | None,
+    harmonics: int | None,
+    refine: bool,
     rule: Rule | None,
     structure: Structure | None,
     noise: str,
     threads: int | None,
     /,
-) -> tuple[_Fits, _Array, float]: ...
+) -> tuple[_Fits, bytes, _Array | None, tuple[Any, ...]]: ...
+def periodogram(
+    y: _Array,
+    t: _Array | None,
+    weights: _Array | None,
+    band: tuple[float, float],
+    frequencies: _Array,
+    amplitudes: _Array,
+    phases: _Array,
+    slope: complex,
+    /,
+) -> _Array: ...
 def synthesize(t: _Array, frequencies: _Array, amplitudes: _Array, phases: _Array, /) -> _Array: ...

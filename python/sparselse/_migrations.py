@@ -27,12 +27,22 @@ def _model_from_1(state: State) -> State:
     return {**state, **findings, "column": False, "outliers": np.empty(0, int)}
 
 
+def _lines_from_1(state: State) -> State:
+    kept = state["frequencies"]
+    candidates = np.full(state["support"].shape, np.nan)
+    candidates[state["support"]] = kept
+    clock = {"band": (0.0, 0.0), "step": 0.0, "unit": "s", "epoch": None}
+    record = dict.fromkeys(("y", "t", "weights"))
+    return {**state, **clock, **record, "candidates": candidates, "frequency_stderr": 0 * kept}
+
+
 # By the format that they read, and the class. One that is not listed has not changed. A new
 # field of a Fit needs no step, since it has a default.
 _STEPS: dict[tuple[int, str], Callable[[State], State]] = {
     (1, "Stream"): _stream_from_1,
     (1, "CrossValidation"): _validation_from_1,
     (1, "Model"): _model_from_1,
+    (1, "Lines"): _lines_from_1,
 }
 
 

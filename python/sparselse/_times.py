@@ -54,16 +54,21 @@ def _order(index: Any, stamps: Array) -> Array:
     return by_time
 
 
+def _is_regular(index: Any) -> bool:
+    if len(index) < 2:
+        return True
+    if not index.is_monotonic_increasing or is_a(index, "pandas.PeriodIndex"):
+        return False
+    return bool(index.freq or (len(index) > 2 and index.inferred_freq))
+
+
 def places(index: Any) -> Array | None:
     """Return each row's place on the grid; None if that is its position.
 
     Places are left free for missing samples, and between runs. Long gaps are shortened.
     """
-    if not is_time(index) or len(index) < 2:
+    if not is_time(index) or _is_regular(index):
         return None
-    if index.is_monotonic_increasing and not is_a(index, "pandas.PeriodIndex"):
-        if index.freq or (len(index) > 2 and index.inferred_freq):
-            return None
     stamps = _stamps(index)
     rows = _order(index, stamps)
     steps = np.diff(stamps[rows])
@@ -76,3 +81,22 @@ def places(index: Any) -> Array | None:
     found = np.zeros(len(rows), int)
     found[rows[1:]] = counts.cumsum()
     return found
+
+
+def sample_numbers(index: Any) -> Array | None:
+    """Return each row's time in usual steps from the earliest; None if that is its position.
+
+    Unlike `places`, it keeps gaps at their length, and allows repeated and uneven stamps.
+    """
+    if not is_time(index) or _is_regular(index):
+        return None
+    stamps, rows = np.unique(_stamps(index), return_inverse=True)
+    steps = np.diff(stamps)
+    if not len(steps):
+        return np.zeros(len(index))
+    usual = abs(steps / _usual_step(steps) - 1) < _JITTER
+    multiples = steps / (steps[usual].mean() if usual.any() else np.median(steps))
+    counts = np.rint(multiples)
+    calendar = (abs(multiples - counts) < 0.1).all() and counts.all()  # months differ in length
+    numbers: Array = np.r_[0, (counts if calendar else multiples).cumsum()]
+    return numbers[rows]

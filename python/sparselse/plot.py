@@ -238,9 +238,21 @@ def simulation(model: Model, u: Any, y: ArrayLike, ax: Axes | None = None) -> Ax
 
 
 def lines(lines: Lines, ax: Axes | None = None) -> Axes:
-    """The amplitudes of the lines kept, with two standard errors."""
+    """The periodogram and its noise floor, the lines kept, and the candidates refused."""
     ax = _axes(ax, "frequency", "amplitude")
-    ax.vlines(lines.frequencies, 0, lines.amplitudes)
-    ax.errorbar(lines.frequencies, lines.amplitudes, 2 * lines.amplitude_stderr, fmt=".", capsize=4)
-    ax.set_ylim(bottom=0)
+    if lines.y is not None:
+        frequencies, amplitudes, floor = lines.periodogram()
+        ax.plot(frequencies, amplitudes, color="0.7", linewidth=0.7, label="periodogram")
+        ax.plot(frequencies, floor, "C1", label="noise floor")
+        if (top := max(amplitudes.max(), lines.amplitudes.max(initial=0))) > 0:
+            ax.set_yscale("log")
+            ax.set_ylim(max(floor.min() / 10, 1e-9 * top), 3 * top)
+    if len(refused := lines.candidates[~lines.support]):
+        at_bottom = ax.get_xaxis_transform()
+        ax.plot(refused, np.full(len(refused), 0.02), "C3|", transform=at_bottom, label="refused")
+    if len(lines.frequencies):
+        errors = 2 * lines.amplitude_stderr
+        ax.errorbar(lines.frequencies, lines.amplitudes, errors, fmt="C0o", capsize=4, label="kept")
+    if ax.lines:
+        ax.legend(loc="upper right")
     return ax

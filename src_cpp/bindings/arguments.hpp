@@ -150,5 +150,6 @@ void bind_batch(py::module_& module);
 void bind_solver(py::module_& module);
 void bind_stream(py::module_& module);
 void bind_signals(py::module_& module);
+void bind_spectral(py::module_& module);
 
 }  // namespace sparselse::bindings

@@ -31,6 +31,7 @@ PYBIND11_MODULE(SPARSELSE_MODULE, module) {
   bindings::bind_solver(module);
   bindings::bind_stream(module);
   bindings::bind_signals(module);
+  bindings::bind_spectral(module);
 
   module.def("thread_count", [] { return thread_count(0); });
   module.def("far_from_zero",

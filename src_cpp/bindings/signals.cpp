@@ -1,13 +1,12 @@
-// Models of lagged signals, and line spectra.
+// Models of lagged signals.
 #include "bindings/hot.hpp"
-#include "core/models/lines.hpp"
 #include "core/models/live.hpp"
 #include "core/models/polynomial.hpp"
 
 namespace sparselse::bindings {
 namespace {
 
-using Values = SinusoidRows::Values;
+using Values = Eigen::Ref<const Vector>;
 
 using SignalTable = py::array_t<double, py::array::c_style>;
 using Pairs = std::vector<std::vector<std::pair<Index, Index>>>;
@@ -75,7 +74,9 @@ py::tuple identify(SignalTable table, const std::optional<Values>& weights,
       found.outliers);
 }
 
-void bind_polynomials(py::module_& module) {
+}  // namespace
+
+void bind_signals(py::module_& module) {
   module.def("identify", identify);
   module.def("candidate_terms", [](const std::vector<Indices>& lags, Index degree) {
     Pairs pairs;
@@ -119,45 +120,6 @@ void bind_polynomials(py::module_& module) {
     return Matrix(initialized<Live>(self).recent());
   });
   bind_hot<kPush, &Live::push>(live);
-}
-
-py::tuple fit_lines(const Values& t, const Values& frequencies, py::handle trend_, py::handle y_,
-                    py::handle weights_, py::handle rule, py::handle structure, py::handle noise,
-                    py::handle threads) {
-  const Array y(y_), weights(weights_);
-  y.require("y", 1, 1, "(N,)");
-  const Options options = make_options({rule, {}, {}, structure, {}, threads, noise});
-  const View weight = weights_view(weights, y.extent(0));
-  const bool trend = flag(trend_, "trend");
-  detail::FlatLines found;
-  {
-    const Unblock unblock(absorb_cycles({2 * frequencies.size()}, t.size()));
-    found = detail::fit_lines(y.matrix(), frequencies, t, trend, options, weight);
-  }
-  Matrix table(7, frequencies.size());
-  for (Index k = 0; k < table.cols(); ++k) {
-    table.col(k) << found.amplitudes[k], found.phases[k], found.amplitude_stderr[k],
-        found.phase_stderr[k], found.kept[k], found.aliased[k], double(found.order[k]);
-  }
-  return py::make_tuple(
-      fit_arguments(adopt_array(std::move(found.record), {Record::size(found.shape)}), found.pool,
-                    found.shape.complex),
-      std::move(table), found.t_mid);
-}
-
-}  // namespace
-
-void bind_signals(py::module_& module) {
-  bind_polynomials(module);
-  module.def("fit_lines", fit_lines);
-  module.def("synthesize", [](const Values& t, const Values& frequencies, const Values& amplitudes,
-                              const Values& phases) {
-    if (amplitudes.size() != frequencies.size() || phases.size() != frequencies.size()) {
-      refuse("each frequency needs one amplitude and one phase");
-    }
-    const Unblock unblock(double(4 * t.size() * frequencies.size()));
-    return synthesize(t, frequencies, amplitudes, phases);
-  });
 }
 
 }  // namespace sparselse::bindings

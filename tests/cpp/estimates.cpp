@@ -82,9 +82,12 @@ static void lines_in_coloured_noise() {
   y.array() += 2 * (0.4 * double(EIGEN_PI) * t.array() + 1).cos();
   Options options;
   options.noise = Noise::autoregressive;
-  const spectral::Lines found = spectral::lines(y, frequencies, t, true, options);
+  const spectral::Lines found = spectral::lines(y, frequencies, t, {true}, options);
   CHECK(found.fit.noise_order == 1 && found.lines.size() == 1 && found.lines[0].candidate == 2);
   CHECK(std::abs(found.lines[0].amplitude - 2) < 0.01 && std::abs(found.lines[0].phase - 1) < 0.01);
+  const spectral::Lines searched = spectral::lines(y);
+  CHECK(searched.lines.size() == 1 &&
+        std::abs(searched.lines[0].frequency - 0.2) < 4 * searched.lines[0].frequency_stderr);
 }
 
 template <class F>

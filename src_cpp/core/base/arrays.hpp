@@ -9,6 +9,8 @@ namespace sparselse::core {
 
 using Vector = Eigen::VectorXd;
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+/// A series in time: one column, or two for its real and imaginary parts.
+using Series = Eigen::MatrixXd;
 /// One flag for each term. Not char, whose stores make the compiler reload every pointer.
 using Mask = std::vector<int>;
 

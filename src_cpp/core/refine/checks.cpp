@@ -25,7 +25,7 @@ double lagged_product(const Values& now, const Values& past) {
 }
 
 // Sums over a weighted series, for its autocorrelation.
-struct Series {
+struct Tally {
   double sum = 0, squares = 0, lagged = 0;
 
   void add(const Values& values, const Values& roots) {
@@ -34,23 +34,23 @@ struct Series {
     lagged += lagged_product(values, values);
   }
   // `ones` is the series of the roots themselves.
-  double mean(const Series& ones) const { return sum / ones.squares; }
-  double variance(const Series& ones) const {
+  double mean(const Tally& ones) const { return sum / ones.squares; }
+  double variance(const Tally& ones) const {
     return squares / ones.squares - std::pow(mean(ones), 2);
   }
-  double autocorrelation(const Series& ones) const {
+  double autocorrelation(const Tally& ones) const {
     if (!(variance(ones) * ones.squares > 1e-12 * squares && ones.lagged > 0)) return 0;
     return (lagged / ones.lagged - std::pow(mean(ones), 2)) / variance(ones);
   }
 };
 
-struct Column : Series {
+struct Column : Tally {
   Index number;
   double fourth = 0, with_noise = 0;  // the sums of x^4 and of x^2 e^2
 };
 
 struct Sample {
-  Series ones, noise, fitted;
+  Tally ones, noise, fitted;
   std::vector<Column> columns;
   double fourth = 0, noise_after_fit = 0, fit_after_noise = 0;
   std::vector<double> values;  // of the noise
@@ -100,7 +100,7 @@ Sample take_sample(Residuals& residuals, const FullModel& full, Record record) {
 
 // The noise's autocorrelation if it does harm; else 0.
 double harmful_colour(const Sample& sample) {
-  const Series& ones = sample.ones;
+  const Tally& ones = sample.ones;
   const double rho = sample.noise.autocorrelation(ones);
   const auto harmed = [&](const Column& column) {
     return rho * column.autocorrelation(ones) > kHarmfulProduct;

@@ -125,7 +125,7 @@ class Whitening final : public Refinement {
 
     // Levinson's recursion. The filter may use up half of the spare samples, at the start and after
     // gaps.
-    Autoregression next, before;
+    Autoregression next;
     double energy = r[0].real(), lost = 0;
     for (Index order = 1; order <= most_order_ && (lost += starved[order - 1]) <= most_lost_;
          ++order) {
@@ -134,10 +134,7 @@ class Whitening final : public Refinement {
       reflection /= energy;
       energy *= 1 - std::norm(reflection);
       if (!(energy > 0)) break;
-      before = next;
-      for (Index k = 1; k < order; ++k)
-        next[k - 1] -= reflection * std::conj(before[order - k - 1]);
-      next.push_back(reflection);
+      extend(next, reflection);
       if (const double score = bic(energy, next.size()); score < bar) {
         bar = misfit_ = score;
         phi_ = next;

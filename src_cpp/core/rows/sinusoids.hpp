@@ -14,18 +14,17 @@ class SinusoidRows : public Rows {
  public:
   using Values = Eigen::Ref<const Vector>;
 
-  /// y is N x 1 and `weights` N x 1 or empty. The arguments' data must outlive this.
-  SinusoidRows(const Values& t, const Values& frequencies, bool trend, const View& y,
-               const View& weights = {})
-      : t_(t), frequencies_(frequencies), trend_(trend), y_(y), weights_(weights) {
-    if (y.rows != t.size()) refuse("y has ", y.rows, " samples but t has ", t.size());
-    if (weights.data && (weights.rows != y.rows || weights.complex())) {
-      refuse("weights must be real, with one for each of the ", y.rows, " samples");
-    }
-    shape = {frequencies.size() * (y.complex() ? 1 : 2) + trend, 1, y.complex()};
-    count = y.rows;
+  /// t ascends, and `weights` may be empty. The arguments' data must outlive this.
+  SinusoidRows(const Values& t, Vector frequencies, bool trend, const Series& y,
+               const Vector& weights)
+      : t_(t),
+        frequencies_(std::move(frequencies)),
+        trend_(trend),
+        y_(y),
+        weights_(weights.size() ? View(weights) : View()) {
+    shape = {frequencies_.size() * (3 - y.cols()) + trend, 1, y.cols() == 2};
+    count = y.rows();
     slack = padded(1);
-    middle_ = count > 0 ? (t.minCoeff() + t.maxCoeff()) / 2 : 0;
     if (resolution() > 1e-2) {
       refuse("frequency times t is too large to give a phase; measure t from the record's start");
     }
@@ -41,27 +40,31 @@ class SinusoidRows : public Rows {
                        block.column(2 * k + 1));
     }
     if (trend_) {
-      for (Index i = 0; i < size; ++i) block.column(2 * pairs)[i] = t[i] - middle_;
+      for (Index i = 0; i < size; ++i) block.column(2 * pairs)[i] = t[i] - middle();
       if (shape.complex) std::fill_n(block.column(2 * pairs + 1), size, 0.0);
     }
-    copy_columns(y_.middle_rows(first, size), t, block.stride(), shape.complex);
+    for (Index part = 0; part < y_.cols(); ++part)
+      std::copy_n(&y_(first, part), size, t + part * block.stride());
     load_weights(weights_, first, size, block);
   }
 
   /// How far rounding of the phases can move an entry: Structure::resolution.
   double resolution() const {
-    if (count == 0 || frequencies_.size() == 0) return 0;
+    if (frequencies_.size() == 0) return 0;
     return 0x1p-51 * kernels::kTurn *
-           (1 + t_.cwiseAbs().maxCoeff() * frequencies_.cwiseAbs().maxCoeff());
+           (1 + std::max(-t_[0], t_[count - 1]) * frequencies_.cwiseAbs().maxCoeff());
   }
 
-  double middle() const { return middle_; }
+  double middle() const { return (t_[0] + t_[count - 1]) / 2; }
+
+ protected:
+  Values t_;
 
  private:
-  Values t_, frequencies_;
+  Vector frequencies_;
   bool trend_;
-  View y_, weights_;
-  double middle_;
+  const Series& y_;
+  View weights_;
 };
 
 }  // namespace sparselse::core

@@ -11,6 +11,15 @@ namespace sparselse::core {
 /// The coefficients phi of e[t] = phi[0] e[t-1] + phi[1] e[t-2] + ... + white noise.
 using Autoregression = std::vector<Complex>;
 
+/// Raises the order of `phi` by one, with that reflection coefficient: a step of Levinson's
+/// recursion.
+inline void extend(Autoregression& phi, Complex reflection) {
+  const Autoregression before = phi;
+  for (size_t k = 0; k < phi.size(); ++k)
+    phi[k] -= reflection * std::conj(before[phi.size() - 1 - k]);
+  phi.push_back(reflection);
+}
+
 /// Row i is row i + order of `source`, filtered. It has weight 0 if it draws on a gap.
 class WhitenedRows : public Rows {
  public:

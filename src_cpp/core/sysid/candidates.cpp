@@ -44,7 +44,7 @@ Candidates Candidates::subset(const std::function<bool(Index)>& wanted, Indices&
 OwnedFit Candidates::one_step(const Recording& recording, Noise noise) const {
   Options own = options;
   own.noise = noise;
-  OwnedFit fit(count());
+  OwnedFit fit({count()});
   fit_rows(LaggedRows(monomials, recording), own, fit.record());
   return fit;
 }

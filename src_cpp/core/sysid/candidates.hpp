@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/fit/fitter.hpp"
+#include "core/fit/owned_fit.hpp"
 #include "core/rows/lagged.hpp"
 
 namespace sparselse::core {
@@ -10,21 +11,6 @@ namespace sparselse::core {
 inline Index kept_terms(const Vector& coef) {
   return (coef.head(coef.size() - 1).array() != 0).count();
 }
-
-/// A fit of one output that owns its record.
-struct OwnedFit {
-  explicit OwnedFit(Index columns) : shape{columns}, values(size_t(Record::size(shape))) {}
-
-  Record record() { return {{values.data(), &pool}, shape}; }
-  Vector coef() {
-    return (Vector(shape.columns + 1) << Vector::Map(record().coef(), shape.columns),
-            *record().intercept())
-        .finished();
-  }
-
-  Shape shape;
-  std::vector<double> values, pool;
-};
 
 /// Terms, with the options under which they are selected: the linear ones first.
 struct Candidates {

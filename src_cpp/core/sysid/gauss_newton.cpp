@@ -251,7 +251,7 @@ OwnedFit GaussNewton::report(const Vector& coef, const Measure& measure) {
                           .triangularView<Eigen::Upper>());
   }
 
-  OwnedFit fit(count);
+  OwnedFit fit({count});
   const Record record = fit.record();
   std::fill_n(record.standard_error_lse(), count, NAN);
   auto stored = Matrix::Map(record.covariance_root().assign(n * n), n, n);

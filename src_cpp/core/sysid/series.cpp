@@ -1,6 +1,7 @@
 #include "core/sysid/series.hpp"
 
 #include "core/kernels/filters.hpp"
+#include "core/refine/burg.hpp"
 #include "core/select/quantiles.hpp"
 #include "core/sysid/candidates.hpp"
 
@@ -55,43 +56,13 @@ double deviation_of_output(const Recording& recording, bool centered) {
 
 NoiseModel model_noise(const Vector& errors) {
   const Spread spread(errors);
-  const Index most = Index(std::min(10 * std::log10(spread.count), spread.count / 10));
-  Eigen::ArrayXd forward = errors / spread.unit, backward = forward, usable(errors.size());
-  for (Index i = 0; i < errors.size(); ++i) {
-    usable[i] = forward[i] == forward[i];
-    forward[i] = backward[i] = or_zero(forward[i]);
-  }
-  NoiseModel best{{}, spread.rms()};
-  Vector phi;
-  double variance = 1, score = 0, least = 0;
-  // Entry i of `backward` and `usable` belongs with entry i + order of `forward`.
-  for (Index order = 1; order <= std::min(most, 2 * best.phi.size() + 8); ++order) {
-    const Index size = errors.size() - order;
-    checkpoint(4.0 * double(size));
-    double *f = forward.data() + order, *b = backward.data(), *both = usable.data();
-    for (Index i = 0; i < size; ++i) {
-      both[i] *= both[i + 1];
-      f[i] *= both[i];
-      b[i] *= both[i];
-    }
-    const auto f_now = forward.tail(size), b_now = backward.head(size);
-    const double rows = usable.head(size).sum();
-    const double k = 2 * (f_now * b_now).sum() / (f_now.square() + b_now.square()).sum();
-    if (rows < spread.count / 2 || !(k * k < 1)) break;
-    for (Index i = 0; i < size; ++i) {
-      const double before = f[i];
-      f[i] -= k * b[i];
-      b[i] -= k * before;
-    }
-    phi = (Vector(order) << phi - k * phi.reverse(), k).finished();
-    variance *= 1 - k * k;
-    score += rows * std::log1p(-k * k) + std::log(rows);
-    if (score < least) {
-      least = score;
-      best = {phi, spread.rms() * std::sqrt(variance)};
-    }
-  }
-  return best;
+  Eigen::ArrayXd known;
+  if (spread.count < double(errors.size()))
+    known = (errors.array() == errors.array()).cast<double>();
+  const BurgFit fit = fit_burg(errors.unaryExpr([](double e) { return or_zero(e); }) / spread.unit,
+                               std::move(known));
+  return {Eigen::VectorXcd::Map(fit.phi.data(), Index(fit.phi.size())).real(),
+          spread.rms() * std::sqrt(fit.variance)};
 }
 
 Vector innovations(const Vector& errors, const Vector& phi) {

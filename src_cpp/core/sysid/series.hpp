@@ -22,8 +22,7 @@ struct NoiseModel {
   double deviation = HUGE_VAL;
 };
 
-/// By Burg's method, which stays accurate for very smooth series and short stretches. BIC chooses
-/// the order.
+/// As `fit_burg`.
 NoiseModel model_noise(const Vector& errors);
 /// The white noise that is left of the errors.
 Vector innovations(const Vector& errors, const Vector& phi);

@@ -274,18 +274,21 @@ class TermsCore {
                          double constant) const = 0;
 };
 
-/// Entry k of each vector but the last two belongs to candidate k, and is 0 unless it is kept.
+/// As BasicLines.
 struct FlatLines {
-  std::vector<double> amplitudes, phases, amplitude_stderr, phase_stderr;
-  std::vector<int> kept;
-  std::vector<int> aliased;  ///< how many of the line's columns are
-  Indices order;             ///< the candidates in the order of their columns
+  std::vector<spectral::Line> lines;
+  std::vector<double> candidates;
+  std::vector<spectral::Status> status;
+  std::vector<double> columns;  ///< the frequencies of the fit's columns, in their order
   double t_mid;
+  double step;  ///< the usual one, or 0 if the times are uneven
+  std::pair<double, double> band;
   Shape shape;
   std::vector<double> record, pool;
 };
-FlatLines fit_lines(const View& y, const View& frequencies, const View& t, bool trend,
-                    const Options& options, const View& weights);
+/// `frequencies`, t and `weights` may each be an empty View.
+FlatLines fit_lines(const View& y, const View& frequencies, const View& t,
+                    const spectral::Request& request, const Options& options, const View& weights);
 
 }  // namespace detail
 }  // namespace sparselse

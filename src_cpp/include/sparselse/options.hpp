@@ -51,6 +51,40 @@ enum class Loop { open, closed, ambiguous };
 
 }  // namespace sysid
 
+namespace spectral {
+
+/// The most lines that a search finds.
+inline constexpr Index kMostLines = 300;
+
+struct Request {
+  /// Whether to fit a slope as well as the mean.
+  bool trend = false;
+  /// Where to search, if there are no candidates. By default up to half the usual sampling rate.
+  std::optional<std::pair<double, double>> band = {};
+  /// Each frequency has lines at 1 to so many times itself.
+  Index harmonics = 1;
+  /// Whether a candidate may move if the data shows that it is off.
+  bool refine = true;
+};
+
+struct Line {
+  Index candidate;                     ///< its position among the candidates
+  double frequency, frequency_stderr;  ///< the error is 0 if the frequency is as it was given
+  double amplitude, amplitude_stderr;
+  double phase, phase_stderr;  ///< in radians, at t = 0
+};
+
+/// What became of a candidate.
+enum class Status {
+  refused,
+  kept,
+  aliased,    ///< it gives the same samples as a lower frequency, or as the mean
+  one_phase,  ///< only one phase can be seen, as at the Nyquist frequency; it may be kept
+  unresolved  ///< the record is too short to tell it from a line that was kept, or from the mean
+};
+
+}  // namespace spectral
+
 struct Options {
   /// Null means Calibrated with its defaults.
   std::shared_ptr<const Rule> rule = nullptr;

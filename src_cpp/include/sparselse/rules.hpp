@@ -90,8 +90,8 @@ class Threshold : public Rule {
 class Largest : public Rule {
  public:
   explicit Largest(Index k);
-
   void check(const core::Terms&) const override;
+  std::shared_ptr<const Rule> spread(const Indices&, Index) const override;
   void select(const core::FullModel&, core::Workspace&, core::Selection&) const override;
 
  private:

@@ -1,4 +1,6 @@
 // The k largest terms.
+#include <set>
+
 #include "core/select/selection.hpp"
 
 namespace sparselse {
@@ -11,6 +13,11 @@ Largest::Largest(Index k) : k_(k) {
 
 void Largest::check(const Terms& terms) const {
   if (k_ > terms.count()) refuse("Largest has k = ", k_, " but A has ", terms.count(), " terms");
+}
+
+std::shared_ptr<const Rule> Largest::spread(const Indices& owners, Index) const {
+  const Index items = Index(std::set<Index>(owners.begin(), owners.end()).size());
+  return k_ > items ? std::make_shared<Largest>(items) : nullptr;
 }
 
 void Largest::select(const FullModel& full, Workspace& space, Selection& selection) const {
