@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import utide
 
 import sparselse as sl
 
@@ -99,6 +100,30 @@ def tides(folder: Path, trials: int) -> tuple[Array, float]:
     return np.array([ratio[name] for name in ("M2", "K1", "O1", "S2")]), float(np.mean(kept))
 
 
+def gappy_tides(folder: Path) -> tuple[Array, Array]:
+    """Return the datetimes and sea levels of a record whose bad rows are NaN."""
+    seconds, level, flag = np.loadtxt(folder / "tides" / "can1998.dtf", usecols=(0, 5, 6)).T
+    times = np.datetime64("1998-01-01") + seconds.astype("m8[s]")
+    return times, np.where((level > 9.9) | (flag == 2), np.nan, level)
+
+
+def against_utide(folder: Path, trials: int) -> tuple[Array, float]:
+    """Return M2, K1, O1 and M4's amplitudes less UTide's, and how many slow decoys are kept."""
+    t, level = gappy_tides(folder)
+    peer = utide.solve(t, level, lat=-25, nodal=False, trend=False, conf_int="none", verbose=False)
+    known = peer.aux.frq
+    found = sl.spectral.lines(level, known, t=t, unit="h")
+    errors = dict(
+        zip(peer.name[found.support], found.amplitudes - peer.A[found.support], strict=True)
+    )
+    decoys = 1 / np.exp(np.random.default_rng(0).uniform(*np.log([50, 2000]), (trials, 10)))
+    kept = [
+        sl.spectral.lines(level, np.r_[known, own], t=t, unit="h").support[-10:].sum()
+        for own in decoys
+    ]
+    return np.array([errors[name] for name in ("M2", "K1", "O1", "M4")]), float(np.mean(kept))
+
+
 def main(folder: Path) -> None:
     print("| set | digits | target |\n|---|---|---|")
     for name, target in NIST.items():
@@ -107,6 +132,8 @@ def main(folder: Path) -> None:
         print(f"| {name} | {digits(fit, certified):.1f} | {target} |")
     ratios, decoys = tides(folder, 40)
     print(f"\nM2, K1, O1, S2 over UTide's: {ratios.round(3)}; decoys kept: {decoys:.2f} of 60")
+    errors, decoys = against_utide(folder, 40)
+    print(f"M2, K1, O1, M4 less UTide's: {errors.round(5)}; decoys kept: {decoys:.2f} of 10")
 
 
 if __name__ == "__main__":

@@ -100,7 +100,7 @@ JOBS = {
     "three in red noise": Job([0.023, 0.14, 0.43], [1, 0.3, 0.1], 0.2, (0.96,)),
     "eight tones": Job(EIGHT, [1] * 8, 1),
     "three at uneven times": Job([0.031, 0.17, 0.42], [1, 0.6, 0.4], 0.5, times=scattered),
-    "three in nightly visits": Job([0.031, 0.17, 0.42], [1, 0.6, 0.4], 0.3, times=nightly),
+    "three in nightly visits": Job([0.031, 0.17, 0.34], [1, 0.6, 0.4], 0.3, times=nightly),
     "a candidate in each bin": Job([0.1], [1], 0.1, candidates=np.arange(1, 301) / 1000),
     "the same, the tone between two": Job([0.1004], [1], 0.1, candidates=np.arange(1, 301) / 1000),
     "two candidates in each bin": Job([0.035], [1], 0.1, candidates=np.arange(1, 400) / 2000),
@@ -118,7 +118,7 @@ JOBS = {
 
 
 def precision(runs: int) -> tuple[float, float]:
-    """Return one tone's frequency error over the Cramér-Rao bound, and how often its 95% interval covers."""
+    """Return one tone's frequency error over the Cramér-Rao bound, and its interval's coverage."""
     job = JOBS["a tone between bins"]
     errors = []
     for seed in range(runs):

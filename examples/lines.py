@@ -1,4 +1,4 @@
-"""Find three tones among 49 candidates in drifting, coloured noise, and draw lines.png."""
+"""Find three tones in drifting, coloured noise, and draw lines.png."""
 
 import numpy as np
 
@@ -10,6 +10,6 @@ noise = np.convolve(np.random.default_rng(0).standard_normal(2099), 0.9 ** np.ar
 tones = [(7, 1.5, 0.3), (21, 0.4, -2.0), (35, 0.25, 1.0)]  # Hz, amplitude, phase
 y = 0.05 * t + noise + sum(size * np.cos(2 * np.pi * f * t + phase) for f, size, phase in tones)
 
-found = sl.spectral.lines(y, np.arange(1, 50), t=t, trend=True)
+found = sl.spectral.lines(y, t=t, trend=True)
 print(found.summary())
 plot.lines(found).figure.savefig("lines.png", dpi=80)

@@ -26,7 +26,7 @@ def scratch_folder(tmp_path, monkeypatch):
         ("quickstart", "3 of 8 columns kept"),
         ("online", r"1999: .* y\[k-1\] \+ [\d.]+ u\[k-3\]\n"),
         ("identify", "3 of 119 columns kept"),
-        ("lines", "3 of 49 lines kept"),
+        ("lines", "3 of 3 lines kept"),
     ],
 )
 def test_examples(name, expected, capsys):

@@ -60,7 +60,10 @@ def test_simulation_and_lines(ax):
     plot.simulation(sl.sysid.identify(None, y, 2), None, y, ax)
     assert_allclose(ax.lines[1].get_ydata(), y, atol=1e-9)
     new = plot.lines(sl.spectral.lines(y, [0.1, 0.2]))
-    assert_allclose(new.lines[0].get_xydata(), [[0.1, 1]])
+    assert_allclose(new.containers[0][0].get_xydata(), [[0.1, 1]])
+    assert legend(new) == ["periodogram", "noise floor", "refused", "kept"]
+    nothing = sl.spectral.lines(np.random.default_rng(0).normal(size=200), [0.1, 0.2])
+    assert_allclose(plot.lines(nothing).lines[2].get_xdata(), [0.1, 0.2])
 
 
 def test_names_from_an_index_and_on_shared_axes(ax):

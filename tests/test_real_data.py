@@ -64,3 +64,16 @@ def test_tides(data):
     ratios, decoys = real_data.tides(data, 10)
     assert_allclose(ratios, 1, atol=0.06)
     assert decoys < 1
+
+
+@pytest.mark.filterwarnings("ignore")  # as above, and UTide's own
+def test_tides_with_bad_rows(data):
+    errors, decoys = real_data.against_utide(data, 5)
+    assert abs(errors).max() < 0.001
+    assert decoys == 0
+
+
+def test_a_search_finds_the_main_tides(data):
+    found = sl.spectral.lines(np.loadtxt(data / "tides" / "honolulu_2010_hourly.txt")[:, 1])
+    periods = 1 / found.frequencies[np.argsort(-found.amplitudes)[:4]]
+    assert_allclose(periods, [12.4206, 23.9345, 25.8193, 12], atol=0.002)

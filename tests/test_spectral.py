@@ -24,7 +24,7 @@ def test_exact_lines_with_a_trend(uneven, start):
     assert_allclose([*found.amplitudes, *found.phases], [2, 0.5, -2.5, 1], rtol=tol)
     assert_allclose(found.slope, 0.01, rtol=tol)
     assert_allclose(found.predict(t), y, atol=10 * tol)
-    assert len(found.summary().splitlines()) == 4
+    assert len(found.summary().splitlines()) == 5
 
 
 def test_complex_signal_tells_the_sign_of_a_frequency():
@@ -85,12 +85,19 @@ def test_rules_refer_to_the_given_frequencies():
     [
         ({"frequencies": []}, "empty"),
         ({"frequencies": [0.1, np.nan]}, "frequencies has a missing"),
-        ({"frequencies": np.linspace(0, 0.5, 40)}, "too few samples"),
-        ({"frequencies": np.linspace(0, 0.5, 10**5)}, "limit of 5000"),
         ({"t": K[1:]}, "t has 63"),
-        ({"t": K + 1e18}, "too large"),
-        ({"t": K.astype("M8[s]")}, "t holds datetime64"),
-        ({"y": np.where(K == 9, np.nan, 1)}, "y has .* row 9"),
+        ({"t": K * 1e3 + 1e18}, "too large"),
+        ({"t": np.zeros(64)}, "too few samples"),
+        ({"t": np.where(K == 9, np.inf, K)}, "t has an infinite value at row 9"),
+        ({"t": K.astype("M8[s]"), "unit": "fortnight"}, "unit is 'fortnight'"),
+        ({"y": np.where(K == 9, np.inf, 1)}, "y has .* row 9"),
+        ({"y": np.full(64, np.nan)}, "too few samples"),
+        ({"band": (0, 0.5)}, "not both"),
+        ({"frequencies": None, "band": (0.3, 0.1)}, "band is"),
+        ({"frequencies": None, "band": 0.3}, "band has shape"),
+        ({"frequencies": None, "band": (0, 1e9), "t": np.sqrt(K)}, "narrower band"),
+        ({"frequencies": None, "keep": [0]}, "need frequencies"),
+        ({"harmonics": 0}, "harmonics is 0"),
         ({"keep": [14]}, "positions"),
     ],
 )

@@ -7,6 +7,9 @@ from typing import Any
 import dask.array as da
 import numpy as np
 import pysindy
+import utide
+from astropy.timeseries import LombScargle
+from scipy.optimize import least_squares
 from sklearn.linear_model import OrthogonalMatchingPursuit
 from sysidentpy.basis_function import Polynomial
 from sysidentpy.model_structure_selection import FROLS
@@ -61,6 +64,58 @@ def numpy_lines(y: Array, frequencies: Array) -> Array:
     return peers.normal_equations(np.hstack([np.cos(angles), np.sin(angles)]), y - y.mean())
 
 
+def utide_lines(y: Array, frequencies: Array) -> Any:
+    """As many tidal constituents, by ordinary least squares and with nothing else."""
+    names = utide.ut_constants.const.name[1 : 1 + 2 * len(frequencies) : 2]
+    options = {
+        "method": "ols",
+        "conf_int": "none",
+        "nodal": False,
+        "trend": False,
+        "verbose": False,
+    }
+    return partial(
+        utide.solve,
+        np.arange(len(y)) / 24,
+        y,
+        lat=20,
+        epoch="2010-01-01",
+        constit=list(names),
+        **options,
+    )
+
+
+def unknown_tones(samples: int, even: bool, rng: np.random.Generator) -> tuple[Array, Array]:
+    t = np.arange(samples, dtype=float) if even else np.sort(rng.uniform(0, samples, samples))
+    angles = 2 * np.pi * (np.outer(t, rng.uniform(0.02, 0.48, 5)) + rng.random(5))
+    return t, np.cos(angles) @ np.geomspace(1, 0.3, 5) + 0.5 * rng.standard_normal(samples)
+
+
+def prewhiten(t: Array, y: Array) -> Array:
+    """Add the highest peak and polish all frequencies, five times. It is told the count."""
+    t, found, left = t - t.mean(), np.empty((3, 0)), y - y.mean()
+    grid = np.arange(1, len(t)) / (2 * len(t))
+
+    def waves(x: Array) -> tuple[Array, Array]:
+        angles = np.outer(t, 2 * np.pi * x[: len(x) // 3])
+        return np.cos(angles), np.sin(angles)
+
+    def errors(x: Array) -> Array:
+        return np.hstack(waves(x)) @ x[len(x) // 3 :] - (y - y.mean())
+
+    def jacobian(x: Array) -> Array:
+        (c, s), (_, a, b) = waves(x), x.reshape(3, -1)
+        return np.hstack([2 * np.pi * t[:, None] * (b * c - a * s), c, s])
+
+    for _ in range(5):
+        scan = LombScargle(t, left, fit_mean=False)
+        f = grid[scan.power(grid, method="fast", assume_regular_frequency=True).argmax()]
+        start = np.c_[found, [f, *(2 * left @ np.hstack(waves(np.full(3, f))) / len(t))]]
+        fit = least_squares(errors, start.ravel(), jacobian, method="lm", x_scale="jac", ftol=1e-5)
+        found, left = fit.x.reshape(3, -1), -fit.fun
+    return found[0]
+
+
 def library(name: str, step: float) -> tuple[Array, Array]:
     states = designs.trajectory(name, step)
     return designs.monomials(states, 3), np.gradient(states, step, axis=0, edge_order=2)
@@ -91,9 +146,19 @@ def sections(seed: int) -> list[Section]:
             f"N = {samples:,}, {count} frequencies",
             partial(tones, samples, count),
             call(sl.spectral.lines, threads=1),
-            {"normal equations": call(numpy_lines)},
+            {"normal equations": call(numpy_lines), "UTide": utide_lines},
         )
-        for samples, count in [(200, 10), (8760, 60), (200_000, 20)]
+        for samples, count in [(72, 4), (200, 10), (1000, 5), (8760, 60), (200_000, 20)]
+    ] + [
+        Case(
+            f"search for 5 lines, N = {samples:,}, {'even' if even else 'uneven'} times",
+            partial(unknown_tones, samples, even, np.random.default_rng(seed)),
+            lambda t, y: partial(sl.spectral.lines, y, t=t, threads=1),
+            {"astropy and least_squares": call(prewhiten)},
+            target=10,
+        )
+        for samples in (1000, 100_000)
+        for even in (True, False)
     ]
     omp = {"OMP": call(OrthogonalMatchingPursuit(n_nonzero_coefs=3).fit)}
     stlsq = {"STLSQ": call(pysindy.STLSQ(alpha=0, unbias=False).fit)}
@@ -139,7 +204,7 @@ def sections(seed: int) -> list[Section]:
     ]
     return [
         Section("sysid", "system identification", models),
-        Section("lines", "line spectra", spectra),
+        Section("lines", "line spectra", spectra, 2),
         Section("adapters", "adapters", adapters),
         Section("paper", "fit against the paper's convex rivals", paper, 30),
     ]

@@ -55,15 +55,9 @@ py::object fit_lines(py::handle y_, py::handle frequencies_, py::handle t_, py::
   if (std::any_of(found.status.begin(), found.status.end(),
                   [](Status s) { return s > Status::kept; }))
     status = array_of<int>(found.status, [](Status s) { return int(s); });
-  const Record record({found.record.data(), &found.pool}, found.shape);
-  const auto number = [&](const double* x) {
-    return found.shape.complex ? py::cast(Complex(x[0], x[1])) : py::cast(x[0]);
+  const auto number = [&](Complex x) {
+    return found.shape.complex ? py::cast(x) : py::cast(x.real());
   };
-  const py::object mean = number(record.intercept()),
-                   slope =
-                       request.trend
-                           ? number(record.coef() + found.shape.unknowns() - found.shape.parts())
-                           : py::cast(0.0);
   return py::make_tuple(
       fit_arguments(adopt_array(std::move(found.record), {Record::size(found.shape)}), found.pool,
                     found.shape.complex),
@@ -72,8 +66,8 @@ py::object fit_lines(py::handle y_, py::handle frequencies_, py::handle t_, py::
       py::make_tuple(each(&Line::frequency), each(&Line::amplitude), each(&Line::phase),
                      each(&Line::frequency_stderr), each(&Line::amplitude_stderr),
                      each(&Line::phase_stderr),
-                     array_of<double>(found.candidates, [](double f) { return f; }), support, mean,
-                     slope, found.t_mid, found.band, found.step));
+                     array_of<double>(found.candidates, [](double f) { return f; }), support,
+                     number(found.mean), number(found.slope), found.t_mid, found.band, found.step));
 }
 
 std::vector<Wave> waves_of(const Column& frequencies, const Column& amplitudes,

@@ -46,8 +46,8 @@ class Lines(Saved):
         frequency_stderr: The standard errors of the frequencies; 0 for one that is as given.
         amplitude_stderr: Those of the amplitudes.
         phase_stderr: Those of the phases.
-        candidates: The frequencies given, each followed by its harmonics; or, in rising order, those
-            that a search found.
+        candidates: The frequencies given, each followed by its harmonics; or those that a
+            search found, in rising order.
         support: A boolean mask of the candidates kept.
         mean: The constant.
         slope: The trend; 0 if none was fitted.
@@ -123,7 +123,8 @@ class Lines(Saved):
     def _notes(self) -> Iterator[str]:
         fit = self.fit
         model = f"an autoregression of order {fit.noise_order}" if fit.noise_order else "white"
-        yield f"noise: {model}, with std {fit.noise_std:.4g}{' after whitening' * bool(fit.noise_order)}"
+        when = " after whitening" if fit.noise_order else ""
+        yield f"noise: {model}, with std {fit.noise_std:.4g}{when}"
         if (f := self._resonance()) is not None:
             yield (
                 f"the noise has a strong resonance near {f:.4g} (period {1 / abs(f):.4g}): a cycle "

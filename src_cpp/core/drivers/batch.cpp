@@ -98,11 +98,28 @@ void fit_arrays(const ArrayRows& rows, Fitter& fitter, const Options& options, i
   }
 }
 
+// Each thread keeps the working memory of its last small fit, which a loop will ask for again.
+template <class F>
+void with_fitter(const Rows& rows, const Options& options, F use) {
+  const Shape& shape = checked(rows.shape);
+  if (shape.width() > kMostWidthToKeep) {
+    Fitter fitter(shape, options, rows.count);
+    return use(fitter);
+  }
+  thread_local std::unique_ptr<Fitter> last;
+  std::unique_ptr<Fitter> fitter = std::move(last);  // a signal handler may fit meanwhile
+  if (!fitter || !suits(*fitter, shape, options))
+    fitter = std::make_unique<Fitter>(shape, options, Block::best_capacity(shape));
+  use(*fitter);
+  last = std::move(fitter);
+}
+
 }  // namespace
 
 void fit_rows(const Rows& rows, const Options& options, Results results) {
-  Fitter fitter(rows.shape, options, rows.count);
-  fit_with_noise(rows, fitter, options, options.threads, {results, rows.shape});
+  with_fitter(rows, options, [&](Fitter& fitter) {
+    fit_with_noise(rows, fitter, options, options.threads, {results, rows.shape});
+  });
 }
 
 }  // namespace sparselse::core
@@ -115,18 +132,8 @@ Shape shape_of(const Problem& problem) { return checked(ArrayRows(problem).shape
 
 void fit(const Problem& problem, const Options& options, Results results) {
   const ArrayRows rows(problem, options.drop_missing);
-  const Shape& shape = checked(rows.shape);
-  if (shape.width() > kMostWidthToKeep) {
-    Fitter fitter(shape, options, rows.count);
-    return fit_arrays(rows, fitter, options, options.threads, results);
-  }
-  // Each thread keeps the working memory of its last small fit, which a loop will ask for again.
-  thread_local std::unique_ptr<Fitter> last;
-  std::unique_ptr<Fitter> fitter = std::move(last);  // a signal handler may fit meanwhile
-  if (!fitter || !suits(*fitter, shape, options))
-    fitter = std::make_unique<Fitter>(shape, options, Block::best_capacity(shape));
-  fit_arrays(rows, *fitter, options, options.threads, results);
-  last = std::move(fitter);
+  with_fitter(rows, options,
+              [&](Fitter& fitter) { fit_arrays(rows, fitter, options, options.threads, results); });
 }
 
 void fit_stack(const Stack& stack, const Options& options, Results results) {

@@ -22,6 +22,20 @@ SPARSELSE_INLINE inline double squared_norm(const double* x, Index extent) {
   return dot(x, x, extent);
 }
 
+/// x . a and x . b, over `count` entries. It reads up to padded(count), but ignores the rest.
+inline std::pair<double, double> two_dots(const double* x, const double* a, const double* b,
+                                          Index count) {
+  using namespace simd;
+  Vec first{}, second{};
+  for (Index i = 0; i < count; i += kLanes) {
+    const auto counts = lane_numbers() < double(count - i);
+    first = counts ? first + load(x + i) * load(a + i) : first;
+    second = counts ? second + load(x + i) * load(b + i) : second;
+  }
+  const Quad both = sums(first, second, first, second);
+  return {both[0], both[1]};
+}
+
 /// The sum of a b^2.
 inline double weighted_squares(const double* a, const double* b, Index extent) {
   using namespace simd;

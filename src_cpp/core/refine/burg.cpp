@@ -52,6 +52,7 @@ BurgFit fit_burg(Series forward, Eigen::ArrayXd known) {
       b1[i] -= re * y - im * x;
     }
     extend(now.phi, k);
+    now.reflections.push_back(k);
     now.variance *= 1 - std::norm(k);
     score += rows * std::log1p(-std::norm(k)) + std::log(rows);
     if (score < least) {
@@ -60,6 +61,18 @@ BurgFit fit_burg(Series forward, Eigen::ArrayXd known) {
     }
   }
   return best;
+}
+
+void write_autocovariance(const BurgFit& fit, std::vector<Complex>& r) {
+  Autoregression phi;
+  double energy = r[0].real();
+  for (size_t lag = 1; lag < r.size(); ++lag) {
+    const Complex reflection = lag <= fit.reflections.size() ? fit.reflections[lag - 1] : 0;
+    r[lag] = reflection * energy;
+    for (size_t k = 1; k < lag; ++k) r[lag] += phi[k - 1] * r[lag - k];
+    energy *= 1 - std::norm(reflection);
+    extend(phi, reflection);
+  }
 }
 
 }  // namespace sparselse::core

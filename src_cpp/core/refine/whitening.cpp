@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/kernels/filters.hpp"
+#include "core/refine/burg.hpp"
 #include "core/refine/residuals.hpp"
 #include "core/rows/whitened.hpp"
 
@@ -23,6 +24,14 @@ double filtered_energy(const Autoregression& phi, const std::vector<Complex>& r)
   return sum;
 }
 
+// Whether no order comes near paying its price. Small autocorrelations are nearly the reflections.
+bool is_far_from_coloured(const std::vector<Complex>& r, double rows) {
+  const double half_price = std::log(rows) / 2 / rows * std::norm(r[0]);
+  double lead = 0;
+  for (size_t lag = 1; lag < r.size() && lead <= 0; ++lag) lead += std::norm(r[lag]) - half_price;
+  return lead <= 0;
+}
+
 // Fits autoregressions to residuals by Yule-Walker, with the order that BIC prefers. The first
 // residuals are the full model's, and later ones the selected model's.
 class Whitening final : public Refinement {
@@ -31,6 +40,7 @@ class Whitening final : public Refinement {
       : source_(source),
         residuals_(source, triangle),
         intercept_(triangle.intercept()),
+        forgets_(triangle.preparation().forgetting() < 1),
         samples_(triangle.counts().effective()),
         parts_(double(source.shape.parts())),
         most_order_(Index(10 * std::log10(samples_))),
@@ -103,7 +113,28 @@ class Whitening final : public Refinement {
     });
     starved *= samples_ / remembered;
     for (Complex& sum : sums) sum /= 1 - 14.0 / 15 * double(ramp_) / samples_;  // what fading takes
+    if (starved[0] > 1.5 && !forgets_) {
+      correlate_across_gaps(model, sums);
+      result.ends = 0;
+    }
     return result;
+  }
+
+  // The sums take each gap for a jump to 0 and back, which makes smooth noise look rough.
+  void correlate_across_gaps(LinearModel model, std::vector<Complex>& sums) {
+    Series series(residuals_.end(), source_.shape.parts());
+    Eigen::ArrayXd known(series.rows());
+    residuals_.for_each_block(model, 0, series.rows(), false, [&](Index first) {
+      const Index size = residuals_.block().rows;
+      known.segment(first, size) = (residuals_.roots() > 0).cast<double>();
+      for (Index part = 0; part < series.cols(); ++part)
+        series.col(part).segment(first, size) = residuals_.values(part);
+    });
+    for (auto part : series.colwise()) {  // slow noise leaves the constant poorly known
+      if (intercept_) part.array() -= part.sum() / known.sum() * known;
+    }
+    sums[0] = series.squaredNorm();
+    write_autocovariance(fit_burg(std::move(series), std::move(known)), sums);
   }
 
   // Replaces the filter if another is clearly better for the model's residuals.
@@ -121,11 +152,13 @@ class Whitening final : public Refinement {
     };
     misfit_ = bic(filtered_energy(phi_, r), phi_.size());
     double bar = misfit_ - (phi_.empty() ? 0 : 2);
+    if (phi_.empty() && is_far_from_coloured(r, rows)) return false;
     bool improved = false;
 
     // Levinson's recursion. The filter may use up half of the spare samples, at the start and after
     // gaps.
     Autoregression next;
+    next.reserve(size_t(most_order_));
     double energy = r[0].real(), lost = 0;
     for (Index order = 1; order <= most_order_ && (lost += starved[order - 1]) <= most_lost_;
          ++order) {
@@ -146,7 +179,7 @@ class Whitening final : public Refinement {
 
   const Rows& source_;
   Residuals residuals_;
-  bool intercept_;
+  bool intercept_, forgets_;
   double samples_, parts_;
   Index most_order_;
   double most_lost_;

@@ -14,9 +14,14 @@ using Autoregression = std::vector<Complex>;
 /// Raises the order of `phi` by one, with that reflection coefficient: a step of Levinson's
 /// recursion.
 inline void extend(Autoregression& phi, Complex reflection) {
-  const Autoregression before = phi;
-  for (size_t k = 0; k < phi.size(); ++k)
-    phi[k] -= reflection * std::conj(before[phi.size() - 1 - k]);
+  const double re = reflection.real(), im = reflection.imag();
+  double *low = reinterpret_cast<double*>(phi.data()), *high = low + 2 * phi.size();
+  for (; low < high; low += 2) {
+    high -= 2;
+    const double a = low[0], b = low[1], c = high[0], d = high[1];
+    low[0] = a - (re * c + im * d), low[1] = b - (im * c - re * d);
+    high[0] = c - (re * a + im * b), high[1] = d - (im * a - re * b);
+  }
   phi.push_back(reflection);
 }
 

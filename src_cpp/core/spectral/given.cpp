@@ -47,11 +47,37 @@ class Selecting {
     const Index columns = given_.size() * harmonics_ * 2;
     const bool too_many =
         columns + 3 > samples_.count * samples_.y.cols() || columns >= kMaxColumns;
-    if (too_many) mark_crowded(HUGE_VAL);
-    if (!too_many && (!rule || dynamic_cast<const Calibrated*>(rule)))
-      mark_crowded(kCrowded * bin_);
+    const bool by_default = !rule || dynamic_cast<const Calibrated*>(rule);
+    if (too_many || by_default) mark_crowded(too_many ? HUGE_VAL : kCrowded * bin_);
+    const Mask without_grids = crowded_;
+    if (by_default && Periodogram::can_scan(samples_, scanned_band(samples_, territory())))
+      mark_grids();
+    const bool has_grid = crowded_ != without_grids;
+    JointFit joint = select(by_default);
+    // Lines in most places of a grid look like coloured noise to the search.
+    if (has_grid && joint.fit.record().noise_order() > 0) {
+      const Mask with_grids = std::exchange(crowded_, without_grids);
+      JointFit all = fit_jointly({}, {});
+      if (!has_huge_line(all) && misfit(all, 1) < misfit(joint, 1)) {
+        joint = std::move(all);
+      } else {
+        crowded_ = with_grids;
+      }
+    }
+
+    Spectrum result{std::move(joint), Vector(given_.size() * harmonics_)};
+    for (Index i = 0; i < result.candidates.size(); ++i)
+      result.candidates[i] = given_[i / harmonics_] * double(i % harmonics_ + 1);
+    result.unresolved = unresolved(result.joint);
+    return result;
+  }
+
+ private:
+  JointFit select(bool by_default) {
     JointFit joint = fit_jointly({}, {});
-    if (has_huge_line(joint)) {
+    // Whitening is rough at uneven times, and only the search allows for that.
+    if (has_huge_line(joint) ||
+        (by_default && !samples_.even && joint.fit.record().noise_order() > 0)) {
       mark_crowded(HUGE_VAL);
       joint = fit_jointly({}, {});
     }
@@ -64,20 +90,32 @@ class Selecting {
       if (!must_search && !Periodogram::can_scan(samples_, scanned_band(samples_, territory())))
         break;
       std::optional<JointFit> next = search(joint);
-      if (!next || !(must_search || misfit(*next) < misfit(joint))) break;
+      if (!next || !(must_search || misfit(*next, 0) < misfit(joint, 0))) break;
       joint = std::move(*next);
       must_search = false;
     }
-
-    Spectrum result{std::move(joint), Vector(given_.size() * harmonics_)};
-    for (Index i = 0; i < result.candidates.size(); ++i)
-      result.candidates[i] = given_[i / harmonics_] * double(i % harmonics_ + 1);
-    result.unresolved = unresolved(result.joint);
-    return result;
+    return joint;
   }
 
- private:
-  // Exact aliases are left to the rank test, and candidates that have to stay are never crowded.
+  // Calls visit(first, last) for each run of `rising_` whose neighbours leak into each other.
+  template <class F>
+  void for_each_chain(F visit) const {
+    for (auto first = rising_.begin(), last = first; first != rising_.end(); first = last) {
+      do ++last;
+      while (last != rising_.end() && given_[*last] - given_[last[-1]] < kLeaking * bin_);
+      visit(first, last);
+    }
+  }
+
+  void mark_grids() {
+    for_each_chain([&](auto first, auto last) {
+      if (last - first >= kShortestGrid)
+        std::for_each(first, last, [&](Index k) { crowded_[k] = 1; });
+    });
+    unmark_forced();
+  }
+
+  // Exact aliases are left to the rank test.
   void mark_crowded(double distance) {
     std::vector<std::pair<double, Index>> folded;
     for (Index k = 0; k < given_.size(); ++k) folded.emplace_back(samples_.folded(given_[k]), k);
@@ -91,6 +129,10 @@ class Selecting {
       if (i > 0 && close(f - folded[i - 1].first, distance))
         crowded_[k] = crowded_[folded[i - 1].second] = 1;
     }
+    unmark_forced();
+  }
+
+  void unmark_forced() {
     const Index count = given_.size() * harmonics_;
     for (const Indices& forced :
          {options_.structure.keep, options_.rule ? options_.rule->forced() : Indices()}) {
@@ -108,12 +150,20 @@ class Selecting {
     return largest > 3 * samples_.extent();
   }
 
-  // The families that were found, with their owners, and the other candidates that are not crowded.
+  // Fits the families that have owners, any others that would leak into those, and the remaining
+  // candidates that are not crowded.
   JointFit fit_jointly(const Families& found, const Indices& owners, double unit = 1) const {
     std::vector<Entry> entries;
     Mask done = crowded_;
     for (size_t i = 0; i < found.size(); ++i) {
       Family family = found[i];
+      const auto is_beside = [&](size_t k) {
+        return owners[k] >= 0 && (found[k].free || crowded_[owners[k]]) &&
+               std::abs(found[k].frequency - family.frequency) < kLeaking * bin_;
+      };
+      bool needed = owners[i] >= 0;
+      for (size_t k = 0; k < found.size(); ++k) needed |= is_beside(k);
+      if (!needed) continue;
       if (owners[i] >= 0) {
         done[owners[i]] = 1;
         family.tones = whole_family(samples_, family.frequency, harmonics_).tones;
@@ -143,16 +193,10 @@ class Selecting {
         suspect[candidate / harmonics_] |= gains[i] > 0.6 * prices_.family;
       }
     }
-    // Neighbours share the blame, and in a grid they may stand in for a line between them.
-    for (auto first = rising_.begin(), last = first; first != rising_.end(); first = last) {
-      bool doubt = suspect[*last++], pair = false;
-      for (; last != rising_.end() && given_[*last] - given_[last[-1]] < kLeaking * bin_; ++last) {
-        doubt |= suspect[*last];
-        pair |= kept[*last] && kept[last[-1]];
-      }
-      if (doubt || (pair && last - first >= kShortestGrid))
+    for_each_chain([&](auto first, auto last) {
+      if (std::any_of(first, last, [&](Index k) { return suspect[k]; }))
         std::for_each(first, last, [&](Index k) { suspect[k] = 1; });
-    }
+    });
     bool news = false;
     for (size_t k = 0; k < open_.size(); ++k) {
       news |= suspect[k] && !searched_[k];
@@ -195,9 +239,7 @@ class Selecting {
     const double low = given_[rising_.front()], high = given_[rising_.back()];
     return {{low - reach_of(samples_, low), high + reach_of(samples_, high)},
             harmonics_,
-            [this](double f, const Families& present) {
-              return owner_of(f, {}) >= 0 && owner_of(f, owners_of(present)) >= 0;
-            }};
+            [this](double f) { return owner_of(f, {}) >= 0; }};
   }
 
   // Fixes the families that are not clearly off at their owners' frequencies. Returns whether any
@@ -231,22 +273,29 @@ class Selecting {
     Families families = found.families;
     const Indices owners = owners_of(families);
 
+    const bool owns_crowded =
+        std::any_of(owners.begin(), owners.end(), [&](Index k) { return k >= 0 && crowded_[k]; });
     if (!snap(families, owners)) {
-      if (std::none_of(owners.begin(), owners.end(),
-                       [&](Index k) { return k >= 0 && crowded_[k]; }))
-        return {};
+      if (!owns_crowded) return {};
       return fit_jointly(families, owners, narrow.unit());
     }
-    // The held lines were fitted while the others were off.
+    // A move has to hold beside all the other lines, which were fitted while this one was off.
     const WaveFit waves = joint.waves();
     for (Index k = 0; k < Index(joint.entries.size()); ++k) {
-      if (waves.kept(k) && held(joint.entries[k]))
-        families.push_back({joint.entries[k].frequency, {{1}}, false});
+      const Entry& entry = joint.entries[k];
+      const auto near = [&](const Family& family) {
+        return std::abs(family.frequency - entry.frequency) < kLeaking * bin_;
+      };
+      const bool matters =
+          waves.kept(k) || std::any_of(found.families.begin(), found.families.end(), near);
+      if (matters && entry.candidate >= 0 &&
+          !std::count(owners.begin(), owners.end(), entry.candidate / harmonics_))
+        families.push_back({entry.frequency, {{1}}, false});
     }
     const Hypotheses whole(samples_, samples_.y, request_.trend, options_, prices_, highest);
     if (whole.has_room(families)) families = whole.fit(std::move(families), found.phi).families;
     families.resize(owners.size());
-    snap(families, owners);
+    if (!snap(families, owners) && !owns_crowded) return {};
     return fit_jointly(families, owners, whole.unit());
   }
 
@@ -255,7 +304,9 @@ class Selecting {
     return 2 * std::log(double(given_.size()) / false_alarm_chance(options_));
   }
 
-  double misfit(JointFit& joint) const {
+  // Twice the negative log-likelihood, plus prices. A line at its given frequency pays `share` of
+  // one.
+  double misfit(JointFit& joint, double share) const {
     const Record record = joint.fit.record();
     const WaveFit waves = joint.waves();
     const double rows = double(samples_.count), parts = double(samples_.y.cols());
@@ -263,7 +314,7 @@ class Selecting {
                           record.noise_order() * std::log(rows));
     for (Index k = 0; k < Index(joint.entries.size()); ++k)
       sum += waves.kept(k) * shift_price() *
-             (1 + joint.entries[k].errors.has_value() / double(2 * harmonics_));
+             (share + joint.entries[k].errors.has_value() / double(harmonics_));
     return sum;
   }
 

@@ -15,7 +15,7 @@ namespace {
 constexpr int kMostPolishes = 12;
 // In bins: the longest step of a line, and its least distance from frequency 0.
 constexpr double kLongestStep = 0.25, kLowestLine = 0.5;
-// A line is not resolved if it is this much larger than the signal, or its error is over a third of
+// A line may be only this much larger than the signal. It is vague if its error is over a third of
 // it.
 constexpr double kHugeAmplitude = 1.5, kLeastCertainty = 3;
 
@@ -128,17 +128,38 @@ Hypotheses::Hypotheses(const Samples& samples, Series y, bool trend, const Optio
       t_(samples.t.array() - samples.middle()),
       runs_(samples.rows()),
       y_(std::move(y)),
-      unit_(std::max(samples.extent(), 1e-300)),
-      rounding_(samples.rounding(highest) / unit_),
+      unit_(std::max({samples.extent(), samples.rounding(highest), 1e-300})),
       trend_(trend),
       coloured_(options.noise != Noise::white),
       threads_(options.threads),
       prices_(prices) {
   samples.center(y_);
   y_ /= unit_;
+  // White noise as large as the rounding errors hides their patterns, and keeps a filter from
+  // predicting exact tones as well as lines do.
+  rounding_ = std::max(samples.rounding(highest) / unit_, 1e-16);
+  uint64_t state = 1;
+  for (double& value : y_.reshaped())
+    value += rounding_ * 0x1p-62 *
+             double(int64_t(state = state * 6364136223846793005u + 1442695040888963407u));
   double run = -1;
   for (Index i = 0; i < runs_.size(); ++i)
     runs_[i] = run = samples.weights.size() && samples.weights[i] == 0 ? -1 : run + 1;
+}
+
+double Hypotheses::price(const Families& families, size_t i) const {
+  const Family& own = families[i];
+  const auto is_fundamental = [&](const Family& other) {
+    const double multiple = std::rint(own.frequency / other.frequency);
+    return multiple >= 2 && multiple <= kHighestOvertone &&
+           std::abs(own.frequency - multiple * other.frequency) < samples_.bin() / 3 &&
+           std::abs(other.tones[0].amplitude) > std::abs(own.tones[0].amplitude);
+  };
+  const bool overtone = std::any_of(families.begin(), families.end(), is_fundamental);
+  return own.inflation *
+         (overtone ? std::min(prices_.family,
+                              prices_.overtone + 2 * std::log(double(families.size()) / 2))
+                   : prices_.family);
 }
 
 bool Hypotheses::has_room(const Families& families) const {
@@ -171,10 +192,11 @@ Series Hypotheses::polish(Families& families, const Autoregression& phi) const {
       waves.push_back({family.frequency * multiple, tone.amplitude});
       tone.errors =
           family.free ? fit.errors(k, shift, multiple, -samples_.middle()) : fit.errors(k);
-      const bool resolved = size <= kHugeAmplitude &&
-                            size > kLeastCertainty * tone.errors.amplitude &&
-                            std::abs(family.frequency) > kLowestLine * samples_.bin();
-      tone.gain = resolved ? fit.gain(k) : 0;
+      const bool sound = size > rounding_ && size <= kHugeAmplitude &&
+                         std::abs(family.frequency) > kLowestLine * samples_.bin();
+      tone.gain = sound ? fit.gain(k) : 0;
+      if (size <= kLeastCertainty * tone.errors.amplitude)
+        tone.gain = std::min(tone.gain, kVagueGain);
     }
     shift += family.free * shape.parts();
   }
@@ -183,27 +205,41 @@ Series Hypotheses::polish(Families& families, const Autoregression& phi) const {
   return residual;
 }
 
+Series Hypotheses::whitened(Series series, const Autoregression& phi) const {
+  const Index order = Index(phi.size()), size = series.rows() - order;
+  Series work = Series::Zero(padded(size) + order, series.cols());
+  work.topRows(series.rows()) = series;
+  if (series.cols() == 2) {
+    kernels::filter(phi.data(), order, &work(0, 0), &work(0, 1), padded(size));
+  } else {
+    kernels::filter(phi.data(), order, work.data(), padded(size));
+  }
+  series.bottomRows(size) = work.topRows(size);
+  samples_.weigh(series, 0.5);
+  for (auto part : series.colwise()) part = (runs_ >= double(order)).select(part, 0);
+  return series;
+}
+
 Hypothesis Hypotheses::with_noise(Families families, Series residual) const {
   samples_.center(residual);
   Series weighted = residual;
   samples_.weigh(weighted, 0.5);
   Autoregression phi;
-  if (coloured_ && weighted.norm() > rounding_ * std::sqrt(double(samples_.count))) {
+  if (coloured_) {
     const bool gaps = samples_.count < samples_.rows();
     phi = fit_burg(weighted, gaps ? Eigen::ArrayXd((runs_ >= 0).cast<double>()) : Eigen::ArrayXd())
               .phi;
   }
-  if (const Index order = Index(phi.size()), size = residual.rows() - order; order > 0) {
-    Series work = Series::Zero(padded(size) + order, residual.cols());
-    work.topRows(residual.rows()) = residual;
-    if (samples_.complex()) {
-      kernels::filter(phi.data(), order, &work(0, 0), &work(0, 1), padded(size));
-    } else {
-      kernels::filter(phi.data(), order, work.data(), padded(size));
-    }
-    weighted.bottomRows(size) = work.topRows(size);
-    samples_.weigh(weighted, 0.5);
-    for (auto part : weighted.colwise()) part = (runs_ >= double(order)).select(part, 0);
+  if (!phi.empty()) weighted = whitened(residual, phi);
+  // At uneven times, long steps bring both large innovations and large changes of a wave.
+  for (Family& family : families) {
+    family.inflation = 1;
+    if (samples_.even || phi.empty()) continue;
+    Series wave = Series::Zero(t_.size(), 2);
+    add_waves(t_, {{family.frequency, 1}}, 1, wave);
+    const Vector shape = whitened(std::move(wave), phi).rowwise().squaredNorm(),
+                 squares = weighted.rowwise().squaredNorm();
+    family.inflation = std::max(1.0, shape.dot(squares) / (shape.sum() * squares.mean()));
   }
   return {std::move(families), std::move(phi), std::move(residual), std::move(weighted)};
 }
@@ -227,9 +263,8 @@ Hypothesis Hypotheses::without(const Hypothesis& given, size_t family, size_t to
 }
 
 double Hypotheses::variance(const Hypothesis& hypothesis) const {
-  const double mean = hypothesis.innovations.squaredNorm() /
-                      double((runs_ >= double(hypothesis.phi.size())).count());
-  return mean > rounding_ * rounding_ ? mean : 0;
+  return hypothesis.innovations.squaredNorm() /
+         double((runs_ >= double(hypothesis.phi.size())).count());
 }
 
 // On the rows that both filters leave.
@@ -240,18 +275,19 @@ double Hypotheses::lead(const Hypothesis& a, const Hypothesis& b) const {
   const auto energy = [&](const Hypothesis& h) {
     double sum = 0;
     for (auto part : h.innovations.colwise()) sum += (common * part.array().square()).sum();
-    return std::max(sum, rows * rounding_ * rounding_ + 1e-300);
+    return sum;
   };
   const auto unknowns = [&](const Hypothesis& h) {
     return double(2 * count_tones(h.families) + h.families.size()) + parts * double(h.phi.size());
   };
-  const auto price = [&](const Hypothesis& h) {
-    return (prices_.family - prices_.tone) * double(h.families.size()) +
-           prices_.tone * double(count_tones(h.families)) +
-           parts * double(h.phi.size()) * std::log(rows);
+  const auto total_price = [&](const Hypothesis& h) {
+    double sum = parts * double(h.phi.size()) * std::log(rows);
+    for (size_t i = 0; i < h.families.size(); ++i)
+      sum += price(h.families, i) + prices_.tone * double(h.families[i].tones.size() - 1);
+    return sum;
   };
   return (rows * parts - std::max(unknowns(a), unknowns(b))) * std::log(energy(b) / energy(a)) -
-         price(a) + price(b);
+         total_price(a) + total_price(b);
 }
 
 }  // namespace sparselse::core

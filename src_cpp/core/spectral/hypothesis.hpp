@@ -9,10 +9,13 @@
 
 namespace sparselse::core {
 
+/// The most gain that a tone has if the record leaves its amplitude vague.
+inline constexpr double kVagueGain = 1;
+
 struct Tone {
   Index multiple;
   Complex amplitude = 0;  ///< in the middle of the record
-  double gain = 0;        ///< as WaveFit's, or 0 if the record does not resolve the tone
+  double gain = 0;  ///< as WaveFit's, or 0 if the tone is huge, too slow, or only rounding error
   WaveErrors errors = {};
 };
 
@@ -21,6 +24,8 @@ struct Family {
   double frequency;
   std::vector<Tone> tones;
   bool free = true;
+  /// How much more the noise can feign here than elsewhere, in variance.
+  double inflation = 1;
 };
 using Families = std::vector<Family>;
 
@@ -37,9 +42,12 @@ struct Hypothesis {
   Series innovations;  ///< the residual, whitened and weighted; 0 where the filter lacks samples
 };
 
-/// What a hypothesis pays, in noise variances, for a family and for each further tone of one.
+inline constexpr double kHighestOvertone = 9;
+
+/// What a hypothesis pays, in noise variances: for a family, for one that lies at a multiple of
+/// another, and for each further tone of one.
 struct Prices {
-  double family, tone;
+  double family, overtone, tone;
 };
 
 /// Fits hypotheses to one series.
@@ -56,8 +64,10 @@ class Hypotheses {
   /// Twice the log-likelihood by which `a` leads, less what it pays more.
   double lead(const Hypothesis& a, const Hypothesis& b) const;
 
+  /// The price of family i's first tone.
+  double price(const Families& families, size_t i) const;
   bool has_room(const Families& families) const;
-  /// The variance of the innovations; 0 if they are rounding errors.
+  /// The variance of the innovations.
   double variance(const Hypothesis& hypothesis) const;
   /// The unit of all amplitudes and series: the farthest that a sample is from the mean.
   double unit() const { return unit_; }
@@ -66,6 +76,7 @@ class Hypotheses {
 
  private:
   Series polish(Families& families, const Autoregression& phi) const;
+  Series whitened(Series series, const Autoregression& phi) const;
   Hypothesis with_noise(Families families, Series residual) const;
 
   const Samples& samples_;

@@ -52,13 +52,28 @@ JointFit::JointFit(const Samples& samples, std::vector<Entry> given, Index candi
   fit_rows(rows, own, fit.record());
 }
 
+std::pair<Complex, Complex> JointFit::baseline(const Samples& samples) {
+  const Record record = fit.record();
+  const auto number = [&](const double* x) { return Complex(x[0], samples.complex() ? x[1] : 0); };
+  const Complex slope = trend ? number(record.coef() + 2 * entries.size()) : 0;
+  if (record.noise_order() == 0) return {number(record.intercept()), slope};
+  const Series rest = residual(samples, [](const Entry&) { return true; });
+  Options options{std::make_shared<Support>(Indices(trend, 0)), true};
+  options.noise = Noise::white;
+  options.threads = 1;
+  OwnedFit line(shape_for(samples, 0, true));
+  fit_rows(SinusoidRows(samples.t, {}, true, rest, samples.weights), options, line.record());
+  return {number(line.record().intercept()), slope + number(line.record().coef())};
+}
+
 void add_entries(const Family& family, Index first, double unit, std::vector<Entry>& entries) {
   for (const Tone& tone : family.tones) {
     entries.push_back(
         {family.frequency * double(tone.multiple), first < 0 ? -1 : first + tone.multiple - 1});
     if (!family.free || tone.amplitude == 0.0) continue;
-    entries.back().errors = tone.errors;
-    entries.back().errors->amplitude *= unit;
+    const double root = std::sqrt(family.inflation);
+    const auto [amplitude, phase, frequency] = tone.errors;
+    entries.back().errors = {amplitude * root * unit, phase * root, frequency * root};
   }
 }
 

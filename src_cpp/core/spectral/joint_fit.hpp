@@ -39,6 +39,10 @@ struct JointFit {
     return rest;
   }
 
+  /// The mean and the slope. A filter for slow noise hides them, so they come from the record as it
+  /// is.
+  std::pair<Complex, Complex> baseline(const Samples& samples);
+
   std::vector<Entry> entries;  ///< in the order of their columns
   bool trend;
   OwnedFit fit;

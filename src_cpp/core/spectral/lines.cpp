@@ -82,16 +82,13 @@ detail::FlatLines detail::fit_lines(const View& y, const View& frequencies, cons
                        ? select_among(samples, frequency_column(frequencies), request, options)
                        : search_band(samples, band, request, options);
 
-  FlatLines flat{{},
-                 {found.candidates.begin(), found.candidates.end()},
-                 {},
-                 {},
-                 samples.middle(),
-                 samples.even ? samples.step : 0,
-                 {band.low, band.high},
-                 found.joint.fit.shape,
-                 {},
-                 {}};
+  FlatLines flat;
+  flat.candidates.assign(found.candidates.begin(), found.candidates.end());
+  std::tie(flat.mean, flat.slope) = found.joint.baseline(samples);
+  flat.t_mid = samples.middle();
+  flat.step = samples.even ? samples.step : 0;
+  flat.shape = found.joint.fit.shape;
+  flat.band = {band.low, band.high};
   for (double f : flat.candidates)
     flat.band = {std::min(flat.band.first, f), std::max(flat.band.second, f)};
   flat.status.assign(flat.candidates.size(), spectral::Status::refused);

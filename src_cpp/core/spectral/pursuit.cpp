@@ -13,7 +13,7 @@ namespace {
 constexpr int kPatience = 3;
 // The apparent gain of a peak, over the price of a line, from which it is tried alone, and with
 // others.
-constexpr double kWorthTrying = 0.7, kClear = 1.3;
+constexpr double kWorthTrying = 0.65, kClear = 1.3;
 // A peak that holds this share of the residual is tried even if it does not stand out.
 constexpr double kLargeShare = 0.15;
 // In bins: how far outside the band lines are modelled, and floors measured; and when tones are
@@ -21,6 +21,9 @@ constexpr double kLargeShare = 0.15;
 constexpr double kMargin = 3, kFloorMargin = 20, kNeighbour = 2.5;
 // A tone whose gain is this many times its price needs no closer look.
 constexpr double kBeyondDoubt = 10;
+
+// A share of a line's power.
+constexpr double kStrongAlias = 0.2;
 
 struct Peak {
   double frequency, gain, power;
@@ -34,21 +37,24 @@ class Pursuit {
         territory_(territory),
         scan_(samples_, scanned_band(samples_, territory)),
         bin_(samples_.bin()),
-        price_(hypotheses.prices().family) {}
+        price_(hypotheses.prices().family),
+        has_aliases_(has_aliases()) {}
 
   Hypothesis run() {
     Hypothesis now = hypotheses_.fit({}, {}), best = now;
-    for (int idle = 0; idle < kPatience && hypotheses_.variance(now) > 0;) {
+    for (int idle = 0; idle < kPatience;) {
       const Proposals proposals = propose(now);
       if (proposals.alone.empty()) break;
-      std::optional<Hypothesis> next = add_together(now, proposals.together);
+      std::optional<Hypothesis> next;
+      if (!has_aliases_) next = add_together(now, proposals.together);
       if (!next) next = add_one(now, proposals.alone);
       if (next) now = std::move(*next);
       const bool better = next && hypotheses_.lead(now, best) > 0;
       if (better) best = now;
       idle = better ? 0 : idle + 1;
     }
-    return pruned(std::move(best));
+    best = pruned(std::move(best));
+    return has_aliases_ ? with_best_aliases(std::move(best)) : best;
   }
 
  private:
@@ -56,14 +62,47 @@ class Pursuit {
     std::vector<double> alone, together;
   };
 
+  // Whether gaps or times that follow a rhythm give each line other strong peaks.
+  bool has_aliases() {
+    if (samples_.even && samples_.count == samples_.rows()) return false;
+    const double f = scan_.frequency(0.41 * double(scan_.size()));
+    Series wave = Series::Zero(samples_.rows(), samples_.y.cols());
+    add_waves((samples_.t.array() - samples_.middle()).matrix(), {{f, 1}}, 1, wave);
+    samples_.weigh(wave, 1);
+    const Vector power = scan_.power(wave);
+    const double strong = kStrongAlias * power.maxCoeff();
+    for (Index i = 0; i < power.size(); ++i) {
+      if (power[i] > strong && std::abs(scan_.frequency(double(i)) - f) > kNeighbour * bin_)
+        return true;
+    }
+    return false;
+  }
+
+  // A line that was chosen early may be an alias, which only shows when the others are known.
+  Hypothesis with_best_aliases(Hypothesis best) {
+    for (size_t i = 0; i < best.families.size();) {
+      Families others = best.families;
+      others.erase(others.begin() + Index(i));
+      const Hypothesis fewer = hypotheses_.fit(std::move(others), best.phi);
+      std::vector<double> peaks = propose(fewer).together;
+      peaks.resize(std::min<size_t>(peaks.size(), 3));
+      std::optional<Hypothesis> next = add_one(fewer, peaks);
+      if (next) next = pruned(std::move(*next));
+      const bool better = next && hypotheses_.lead(*next, best) > 1;
+      if (better) best = std::move(*next);
+      i = better ? 0 : i + 1;
+    }
+    return best;
+  }
+
   // The families that a peak may belong to.
-  Families explanations(double peak, const Families& present) const {
+  Families explanations(double peak) const {
     Families found;
     const Band band = territory_.band;
     for (Index multiple = 1; multiple <= territory_.harmonics; ++multiple) {
       const double f = peak / double(multiple), margin = kMargin * bin_ / double(multiple);
       if (std::abs(f) < bin_ / 2 || f < band.low - margin || f > band.high + margin) continue;
-      if (territory_.admits && !territory_.admits(f, present)) continue;
+      if (territory_.admits && !territory_.admits(f)) continue;
       found.push_back(whole_family(samples_, f, territory_.harmonics));
     }
     // Only one phase can be seen at the Nyquist frequency, so no polishing leads there.
@@ -74,17 +113,15 @@ class Pursuit {
     return found;
   }
 
-  bool is_open(double f, const Families& present) const {
+  bool is_open(double f) const {
     const double lowest = samples_.folded(f);
-    if (std::abs(lowest - f) > bin_ && !explanations(lowest, present).empty()) return false;
+    if (std::abs(lowest - f) > bin_ && !explanations(lowest).empty()) return false;
     const auto near = [&](double other) { return std::abs(other - f) < bin_ / 2; };
-    return std::none_of(refused_.begin(), refused_.end(), near) &&
-           !explanations(f, present).empty();
+    return std::none_of(refused_.begin(), refused_.end(), near) && !explanations(f).empty();
   }
 
   // The best first. A parabola places each between the frequencies of the scan.
-  std::vector<Peak> peaks_of(const Vector& power, const Vector& floor, const Families& present,
-                             double least) const {
+  std::vector<Peak> peaks_of(const Vector& power, const Vector& floor, double least) const {
     std::vector<Peak> peaks;
     for (Index i = 1; i + 1 < power.size(); ++i) {
       if (2.5 * power[i] < least * floor[i] ||
@@ -95,7 +132,7 @@ class Pursuit {
       const double shift = (right - left) / (2 * (2 * middle - left - right) + 1e-300),
                    top = std::pow(middle + (right - left) * shift / 4, 2);
       const Peak peak{scan_.frequency(double(i) + shift), 2 * top / floor[i], top};
-      if (peak.gain >= least && is_open(peak.frequency, present)) peaks.push_back(peak);
+      if (peak.gain >= least && is_open(peak.frequency)) peaks.push_back(peak);
     }
     std::sort(peaks.begin(), peaks.end(),
               [](const Peak& a, const Peak& b) { return a.gain > b.gain; });
@@ -110,7 +147,7 @@ class Pursuit {
     Vector power = scan_.power(series);
     const auto level = [&](double value) { return Vector::Constant(scan_.size(), value); };
     const double noise = hypotheses_.variance(now) * samples_.total_weight();
-    std::vector<Peak> peaks = peaks_of(power, level(noise), now.families, kWorthTrying * price_);
+    std::vector<Peak> peaks = peaks_of(power, level(noise), kWorthTrying * price_);
     Proposals proposals;
     const auto offer = [&](const std::vector<Peak>& some) {
       const auto same = [&](double f) { return std::abs(f - some[0].frequency) < bin_ / 2; };
@@ -127,15 +164,14 @@ class Pursuit {
       samples_.weigh(series, 1);
       squares = series.cwiseProduct(now.residual).sum() * samples_.total_weight();
       power = scan_.power(series.array().colwise() * taper.col(0).array());
-      peaks = peaks_of(power, scan_.floor(power), now.families, price_);
+      peaks = peaks_of(power, scan_.floor(power), price_);
       offer(peaks);
     }
-    offer(peaks_of(power, level(squares * double(series.cols())), now.families, kLargeShare));
+    offer(peaks_of(power, level(squares * double(series.cols())), kLargeShare));
 
     double strongest = 0;
     for (const Peak& peak : peaks) strongest = std::max(strongest, peak.power);
-    // At uneven times a line has strong aliases anywhere.
-    const double least_power = strongest * (samples_.even ? 1e-4 : 0.1);
+    const double least_power = strongest * (samples_.even ? 1e-4 : 0.03);
     std::vector<double>& together = proposals.together;
     for (const Peak& peak : peaks) {
       const auto near = [&](double f) {
@@ -152,7 +188,7 @@ class Pursuit {
                                          const std::vector<double>& peaks) const {
     Families families = now.families;
     for (size_t i = 0; territory_.harmonics == 1 && i < peaks.size(); ++i) {
-      const Families found = explanations(peaks[i], families);
+      const Families found = explanations(peaks[i]);
       if (found.size() == 1) families.push_back(found[0]);
       if (!hypotheses_.has_room(families)) families.pop_back();
     }
@@ -170,7 +206,7 @@ class Pursuit {
     std::optional<Hypothesis> best;
     for (double peak : peaks) {
       bool usable = false;
-      for (const Family& family : explanations(peak, now.families)) {
+      for (const Family& family : explanations(peak)) {
         Families families = now.families;
         families.push_back(family);
         if (!hypotheses_.has_room(families)) continue;
@@ -195,8 +231,9 @@ class Pursuit {
     return {Autoregression(), now.phi};
   }
 
-  double price_of(const Family& family) const {
-    return family.tones.size() == 1 ? price_ : hypotheses_.prices().tone;
+  double price_of(const Families& families, size_t i) const {
+    return families[i].tones.size() == 1 ? hypotheses_.price(families, i)
+                                         : hypotheses_.prices().tone;
   }
 
   bool has_neighbour(const Families& families, size_t i) const {
@@ -213,9 +250,10 @@ class Pursuit {
       Families families = given.families;
       for (size_t i = families.size(); i-- > 0;) {
         const Family& family = given.families[i];
-        const double least = family.tones.size() > 1            ? price_of(family)
-                             : has_neighbour(given.families, i) ? 0
-                                                                : share * price_;
+        const double paid = family.tones.size() > 1            ? 1
+                            : has_neighbour(given.families, i) ? 0
+                                                               : share;
+        const double least = std::max(paid * price_of(given.families, i), share * kVagueGain);
         const bool widowed = has_neighbour(given.families, i) && !has_neighbour(families, i);
         for (size_t k = family.tones.size(); k-- > 0 && !widowed;) {
           if (!(family.tones[k].gain > least)) erase_tone(families, i, k);
@@ -232,7 +270,7 @@ class Pursuit {
       const Family& family = given.families[i];
       const bool crowded = has_neighbour(given.families, i);
       for (size_t k = 0; k < family.tones.size(); ++k) {
-        if (family.tones[k].gain > kBeyondDoubt * price_of(family) ||
+        if (family.tones[k].gain > kBeyondDoubt * price_of(given.families, i) ||
             (given.phi.empty() && !crowded))
           continue;
         const Hypothesis rough = hypotheses_.without(given, i, k);
@@ -258,6 +296,7 @@ class Pursuit {
   const Territory& territory_;
   Periodogram scan_;
   double bin_, price_;
+  bool has_aliases_;
   std::vector<double> refused_;
 };
 
@@ -284,7 +323,7 @@ Family whole_family(const Samples& samples, double frequency, Index harmonics) {
 // Between the bins, noise has about four times as many chances as at them.
 Prices prices_for(double bins, Index harmonics, double alpha) {
   return {2 * std::log(4 * std::max(bins, 1.0) * double(harmonics) / alpha),
-          2 * std::log(double(harmonics) / alpha)};
+          2 * std::log(2 * kHighestOvertone / alpha), 2 * std::log(double(harmonics) / alpha)};
 }
 
 Hypothesis pursue(const Hypotheses& hypotheses, const Territory& territory) {

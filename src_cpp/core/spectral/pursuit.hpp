@@ -11,8 +11,8 @@ namespace sparselse::core {
 struct Territory {
   Band band;  ///< of the fundamentals
   Index harmonics = 1;
-  /// Whether a family at that frequency may join those. If empty, all in the band may.
-  std::function<bool(double, const Families&)> admits = {};
+  /// Whether a family at that frequency is wanted. If empty, all in the band are.
+  std::function<bool(double)> admits = {};
 };
 
 /// The band that has to be scanned for a territory.

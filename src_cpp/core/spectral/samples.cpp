@@ -128,8 +128,7 @@ double Samples::extent() const {
 double Samples::rounding(double frequency) const {
   const double phase =
       0x1p-51 * kernels::kTurn * std::abs(frequency) * std::max(-t[0], t[rows() - 1]);
-  return std::sqrt(total_weight() / double(count)) * y.cwiseAbs().maxCoeff() *
-         (0x1p-48 + precision_ + phase);
+  return y.cwiseAbs().maxCoeff() * (0x1p-48 + precision_ + phase);
 }
 
 void Samples::center(Series& series) const {

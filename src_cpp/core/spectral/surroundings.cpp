@@ -18,22 +18,28 @@ constexpr double kFloorBins = 8;
 Eigen::MatrixXcd demodulated(const Samples& samples, const Series& x,
                              const std::vector<Entry>& entries, Index stretches) {
   constexpr Index kChunk = 512;
-  Eigen::Matrix<double, kChunk, 1> times, c, s;
+  Eigen::Matrix<double, kChunk + padded(1), 1> times, c, s;
+  Eigen::Matrix<double, kChunk + padded(1), 2> values;
   Eigen::MatrixXcd sums = Eigen::MatrixXcd::Zero(Index(entries.size()), stretches);
   const Vector& t = samples.t;
-  for (Index m = 0, first = 0; m < stretches; ++m) {
-    const Index end = std::lower_bound(t.begin(), t.end(),
-                                       t[0] + double(m + 1) / double(stretches) / samples.bin()) -
-                      t.begin();
-    for (Index size; first < end; first += size) {
-      size = std::min(kChunk, end - first);
-      checkpoint(double(size * sums.rows()));
-      times.head(padded(size)).setZero().head(size) = t.segment(first, size);
-      for (Index k = 0; k < sums.rows(); ++k) {
-        kernels::cos_sin(-entries[k].frequency, times.data(), padded(size), c.data(), s.data());
+  Indices ends(static_cast<size_t>(stretches));
+  for (Index m = 0; m < stretches; ++m)
+    ends[m] = std::lower_bound(t.begin(), t.end(),
+                               t[0] + double(m + 1) / double(stretches) / samples.bin()) -
+              t.begin();
+  for (Index first = 0, size; first < t.size(); first += size) {
+    size = std::min(kChunk, t.size() - first);
+    checkpoint(double(size * sums.rows()));
+    times.head(padded(size)).setZero().head(size) = t.segment(first, size);
+    values.topLeftCorner(size, x.cols()) = x.middleRows(first, size);
+    const Index earliest = std::upper_bound(ends.begin(), ends.end(), first) - ends.begin();
+    for (Index k = 0; k < sums.rows(); ++k) {
+      kernels::cos_sin(-entries[k].frequency, times.data(), padded(size), c.data(), s.data());
+      for (Index m = earliest, from = 0, to; from < size && m < stretches; ++m, from = to) {
+        to = std::min(ends[m] - first, size);
         for (Index part = 0; part < x.cols(); ++part) {
-          const auto own = x.col(part).segment(first, size);
-          const double re = own.dot(c.head(size)), im = own.dot(s.head(size));
+          const auto [re, im] = kernels::two_dots(values.col(part).data() + from, c.data() + from,
+                                                  s.data() + from, to - from);
           sums(k, m) += part ? Complex(-im, re) : Complex(re, im);
         }
       }
@@ -61,7 +67,9 @@ Vector gains_nearby(const Samples& samples, JointFit& joint, Index harmonics) {
   const Record record = joint.fit.record();
   const Index count = Index(joint.entries.size()), order = Index(record.noise_order());
   const double highest = joint.entries.back().frequency;
-  if (!(record.noise_std() > samples.rounding(highest))) return Vector::Zero(count);
+  if (!(record.noise_std() >
+        samples.rounding(highest) * std::sqrt(samples.total_weight() / double(samples.count))))
+    return Vector::Zero(count);
   Series x = joint.residual(samples, [](const Entry&) { return true; });
   samples.center(x);
   samples.weigh(x, 1);

@@ -280,6 +280,7 @@ struct FlatLines {
   std::vector<double> candidates;
   std::vector<spectral::Status> status;
   std::vector<double> columns;  ///< the frequencies of the fit's columns, in their order
+  Complex mean, slope;
   double t_mid;
   double step;  ///< the usual one, or 0 if the times are uneven
   std::pair<double, double> band;

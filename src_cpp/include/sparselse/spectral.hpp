@@ -34,8 +34,11 @@ BasicLines<Scalar> lines(const Input& y, const Input& frequencies = {}, const In
   result.lines = std::move(flat.lines);
   result.candidates = std::move(flat.candidates);
   result.status = std::move(flat.status);
-  result.mean = result.fit.intercept;
-  result.slope = request.trend ? result.fit.coef[flat.shape.columns - 1] : Scalar{};
+  if constexpr (std::is_same_v<Scalar, double>) {
+    result.mean = flat.mean.real(), result.slope = flat.slope.real();
+  } else {
+    result.mean = flat.mean, result.slope = flat.slope;
+  }
   result.t_mid = flat.t_mid;
   return result;
 }
