@@ -8,23 +8,44 @@ import numpy as np
 
 import sparselse as sl
 
-from .designs import fir_rows
+from .designs import Array, fir_rows
 from .speed.case import problem
 
 STEPS = 20_000
 
 
-def percentiles(method: Callable[..., object], calls: Iterable[tuple[Any, ...]]) -> str:
-    """The times include one reading of the clock."""
+def timed(method: Callable[..., object], calls: Iterable[tuple[Any, ...]]) -> Array:
+    """Microseconds, which include one reading of the clock."""
     times = []
     for arguments in calls:
         start = perf_counter_ns()
         method(*arguments)
         times.append(perf_counter_ns() - start)
-    return "{:.2f} / {:.2f}".format(*np.percentile(times[len(times) // 10 :], [50, 99]) / 1000)
+    return np.array(times) / 1000
+
+
+def percentiles(method: Callable[..., object], calls: Iterable[tuple[Any, ...]]) -> str:
+    times = timed(method, calls)
+    return "{:.2f} / {:.2f}".format(*np.percentile(times[len(times) // 10 :], [50, 99]))
+
+
+def tracker_latency() -> None:
+    """From the first row on, and through a change of sign half way."""
+    print("| Tracker.step, µs | mean | median | 99% | worst |\n|---|---|---|---|---|")
+    for n in (8, 20, 64, 256, 1024):
+        A, y = fir_rows(n, True, 5 * STEPS // (1 + n // 1000))
+        y[len(y) // 2 :] *= -1
+        out = np.empty(n)
+        times = timed(
+            sl.Tracker(n).step, [(a, value, out) for a, value in zip(A, y.tolist(), strict=True)]
+        )
+        cells = (times.mean(), *np.percentile(times, [50, 99, 100]))
+        print(f"| n = {n} |", " | ".join(f"{cell:.3g}" for cell in cells), "|")
 
 
 def main() -> None:
+    tracker_latency()
+    print()
     print("| µs, median / 99% | n = 8 | n = 20 | n = 50 |\n|---|---|---|---|")
     modes: list[tuple[str, str, bool, dict[str, Any]]] = [
         ("update", "growing", False, {}),

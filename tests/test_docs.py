@@ -24,7 +24,7 @@ def scratch_folder(tmp_path, monkeypatch):
     ("name", "expected"),
     [
         ("quickstart", "3 of 8 columns kept"),
-        ("online", r"1999: .* y\[k-1\] \+ [\d.]+ u\[k-3\]\n"),
+        ("online", r"alarms at \[140\d, 22\d\d\]"),
         ("identify", "3 of 119 columns kept"),
         ("lines", "3 of 3 lines kept"),
     ],

@@ -15,6 +15,7 @@ FLOW = [
     "fit",
     "refine",
     "drivers",
+    "tracking",
     "models",
     "spectral",
     "sysid",

@@ -46,6 +46,8 @@ def objects():
         "growing": sl.Stream(4, sl.Support(["a", "c"]), intercept=True, forgetting=0.99),
         "window": sl.Stream(4, sl.DaiPelckmans(), window=40, groups="aabb", keep=[0]),
     }
+    found["tracker"] = sl.Tracker(4, intercept=True)
+    found["tracker"].update(FRAME[:50], np.where(K < 30, BASE_Y, -BASE_Y)[:50])
     for k in range(5):
         found["regressors"].push(U[k], OUT[k])
     for name in ("growing", "window"):

@@ -1,13 +1,13 @@
 """Solver, Stream and stacks. Every call gets fresh data."""
 
+import copy
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-import padasip
 import reference
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 import sparselse as sl
 
@@ -15,7 +15,7 @@ from ..designs import Array, fir_rows
 from . import peers
 from .case import Case, Entrant, Section, call, problem, size
 
-SOLVES, STEPS, WARM = 32, 2048, 128
+SOLVES, STEPS = 32, 2048
 
 
 def outputs(rows: int, n: int) -> tuple[Array, Array]:
@@ -49,17 +49,25 @@ def each_row(function: Callable[[Any, Any], object], first: Any, second: Any) ->
     return run
 
 
-def streaming(method: str, **options: Any) -> Entrant:
+def warm_up(n: int) -> int:
+    return 8 * n + 64
+
+
+def streaming(method: str, kind: Any = sl.Stream, **options: Any) -> Entrant:
     def entrant(A: Array, y: Array) -> Callable[[], object]:
-        stream = sl.Stream(A.shape[1], **options)
-        warm, A, y = (A[:WARM], y[:WARM]), A[WARM:], y[WARM:]
-        feed = each_row(getattr(stream, method), A, y.tolist())
+        warm = kind(A.shape[1], **options)
+        (head, rows), (start, values) = (np.split(x, [warm_up(A.shape[1])]) for x in (A, y))
+        warm.update(head, start)
+        out = np.empty(A.shape[1]) if method == "step" else None
+        pairs = list(zip(rows, values.tolist(), strict=True))
 
         def run() -> None:
-            # Rows seen twice would make their noise significant, so each run starts anew.
-            stream.reset()
-            stream.update(*warm)
-            stream.run(A, y) if method == "run" else feed()
+            # Rows seen twice would make their noise significant, so each run starts from a copy.
+            function = getattr(copy.copy(warm), method)
+            if method == "run":
+                return function(rows, values)
+            for a, value in pairs:
+                function(a, value, out)
 
         return run
 
@@ -67,19 +75,31 @@ def streaming(method: str, **options: Any) -> Entrant:
 
 
 def rls(A: Array, y: Array) -> Callable[[], None]:
-    adapt = padasip.filters.FilterRLS(A.shape[1], mu=0.99, w="zeros").adapt
-    return each_row(adapt, y[WARM:].tolist(), A[WARM:])
+    """Recursive least squares on BLAS. It forgets nothing, which saves it a pass over P."""
+    n, symv, syr, dot, axpy = A.shape[1], blas.dsymv, blas.dsyr, blas.ddot, blas.daxpy
+    P, x = np.asfortranarray(1e3 * np.eye(n)), np.zeros(n)
+
+    def step(a: Array, value: float) -> None:
+        gain = symv(1.0, P, a)
+        share = 1 / (1 + dot(a, gain))
+        axpy(gain, x, n, share * (value - dot(a, x)))
+        syr(-share, gain, 0, 1, 0, n, P, 1)
+
+    return each_row(step, A[warm_up(n) :], y[warm_up(n) :].tolist())
 
 
-def row_qr(A: Array, y: Array) -> Callable[[], None]:
-    T = np.eye(A.shape[1] + 1, order="F")
-    rows, fold, panel = list(np.c_[A, y][WARM:, None, :]), lapack.dtpqrt, min(len(T), 8)
+def block_qr(A: Array, y: Array) -> Callable[[], None]:
+    """Rows wait in a buffer, which LAPACK folds in when it is full."""
+    n = A.shape[1]
+    T, buffer, count = np.eye(n + 1, order="F"), np.empty((64, n + 1), order="F"), 0
 
-    def run() -> None:
-        for row in rows:
-            fold(0, panel, T, row, 1)
+    def update(a: Array, value: float) -> None:
+        nonlocal count
+        buffer[count, :n], buffer[count, n] = a, value
+        if (count := (count + 1) % 64) == 0:
+            lapack.dtpqrt(0, min(n + 1, 8), T, buffer, 1, 1)
 
-    return run
+    return each_row(update, A[warm_up(n) :], y[warm_up(n) :].tolist())
 
 
 def stack(count: int, rows: int, n: int) -> tuple[Array, Array]:
@@ -88,22 +108,26 @@ def stack(count: int, rows: int, n: int) -> tuple[Array, Array]:
 
 
 def step_cases(
-    method: str, name: str, targets: tuple[float | None, ...] = (None,) * 3, coloured: bool = False,
+    method: str,
+    name: str,
+    targets: dict[int, float | None],
+    coloured: bool = False,
+    steps: int = STEPS,
     **options: Any,
-) -> list[Case]:  # fmt: skip
-    peer = {"dtpqrt": row_qr} if method == "update" else {"padasip RLS": rls}
+) -> list[Case]:
+    peer = {"blocked dtpqrt": block_qr} if method == "update" else {"RLS on BLAS": rls}
     ours = streaming(method, **options)
     return [
         Case(
             f"{method}, {name}, n = {n}",
-            partial(fir_rows, n, coloured, WARM + STEPS),
+            partial(fir_rows, n, coloured, warm_up(n) + steps),
             ours,
             peer,
             None,
-            STEPS,
+            steps,
             target,
         )
-        for n, target in zip((8, 20, 50), targets, strict=True)
+        for n, target in targets.items()
     ]
 
 
@@ -141,14 +165,27 @@ def sections(seed: int) -> list[Section]:
             ),
         )
     ]
+    narrow: dict[int, float | None] = dict.fromkeys((8, 20, 50))
     steps = [
-        *step_cases("step", "growing", (8, 3, 1.5)),
-        *step_cases("step", "forgetting", (8, 3, 1.5), forgetting=0.99),
-        *step_cases("step", "window", window=500),
-        *step_cases("step", "coloured input", coloured=True, forgetting=0.99),
-        *step_cases("run", "forgetting", forgetting=0.99),
-        *step_cases("update", "growing", (5, 5, 5)),
-        *step_cases("update", "window", window=500),
+        *step_cases("step", "growing", {8: 2, 20: 2, 64: 1, 128: 0.33, 256: 0.33, 512: 0.33}),
+        *step_cases("step", "forgetting", narrow, forgetting=0.99),
+        *step_cases("step", "window", narrow, window=500),
+        *step_cases("step", "coloured input", narrow, coloured=True, forgetting=0.99),
+        *step_cases("run", "forgetting", narrow, forgetting=0.99),
+        *step_cases("update", "growing", narrow),
+        *step_cases("update", "window", narrow, window=500),
+    ]
+    tracking = [
+        case
+        for name in ("white input", "coloured input")
+        for case in step_cases(
+            "step",
+            name,
+            {8: 3, 20: 3, 64: 2, 256: 2},
+            name != "white input",
+            10 * STEPS,
+            kind=sl.Tracker,
+        )
     ]
     batched = {"batched normal equations": call(peers.batched_normal_equations)}
     stacks = [
@@ -164,5 +201,6 @@ def sections(seed: int) -> list[Section]:
     return [
         Section("solver", "Solver", solves + others),
         Section("stream", "Stream, for each row", steps),
+        Section("tracker", "Tracker, for each row", tracking),
         Section("stacks", "stacks of problems", stacks),
     ]

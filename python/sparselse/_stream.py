@@ -1,51 +1,21 @@
 """Estimates from rows that keep arriving."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple
-
-from numpy.typing import ArrayLike
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from . import _core
-from ._arrays import Array, as_array
 from ._columns import (
     Columns,
     Groups,
-    Labelled,
     Tiers,
-    column_list,
-    group_list,
-    needs_names,
-    structure,
-    tier_list,
 )
-from ._fit import Fit
-from ._labels import Names, column_names, entry_names, is_series
-from ._lazy import aligned
-from ._origin import Origin
-from ._rules import Rule, checked, compiled
-from ._saved import Saved, packed, public, require, sealed, unsealed
-from ._table import Naming, Rows
+from ._online import Online
+from ._rules import Rule
+from ._saved import public
 
 
 @public("sparselse")
-class History(NamedTuple):
-    """What `Stream.run` returns, with a row for each step."""
-
-    coef: Array
-    intercept: Array
-    error: Array
-    """y less its prediction by the model before that step."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._from_saved, packed(sealed(self._asdict()))
-
-    @classmethod
-    def _from_saved(cls, state: dict[str, Any]) -> Any:  # pickles hold this name
-        return unsealed("History", state, lambda fields: cls(**fields))
-
-
-@public("sparselse")
-class Stream(Saved, _core.Stream):
+class Stream(Online, _core.Stream):
     """Gives the answer of `fit(noise="white")` on the rows so far, at a cost that does not grow.
 
     It keeps no residuals, so it cannot check that the noise is independent and of equal variance.
@@ -67,7 +37,7 @@ class Stream(Saved, _core.Stream):
         output_names: Those of y.
     """
 
-    _own = ("names", "output_names", "_options", "_origin")
+    _kind = "Stream"
 
     def __init__(
         self,
@@ -84,42 +54,12 @@ class Stream(Saved, _core.Stream):
         missing: Literal["raise", "drop"] = "raise",
         threads: int | None = 1,
     ) -> None:
-        if hasattr(self, "_options"):
-            raise TypeError("this Stream is set up already; call reset(), or make a new one")
-        names = tuple(map(str, n)) if isinstance(n, Iterable) and not isinstance(n, str) else None
-        count: Any = n if names is None else len(names)
-        options: dict[str, Any] = {
-            "n": count,
-            "rule": None if rule is None else checked(rule),
-            "forgetting": forgetting,
-            "window": window,
-            "n_outputs": n_outputs,
-            "intercept": intercept,
-            "keep": column_list(keep, "keep"),
-            "groups": group_list(groups),
-            "tiers": tier_list(tiers),
-            "missing": missing,
-            "threads": threads,
-        }
+        own = {"forgetting": forgetting, "window": window, "missing": missing, "threads": threads}
+        options, names = self._checked_options(n, rule, n_outputs, intercept, keep, groups, tiers)
         _core.Stream.__init__(
-            self, count, n_outputs, window, threads, intercept, forgetting, missing
+            self, options["n"], n_outputs, window, threads, intercept, forgetting, missing
         )
-        self._options = options
-        self.output_names: Names = None
-        self._select(names, (), has_rows=False)
-
-    @property
-    def intercept(self) -> Any:
-        """The intercept of the current estimate; 0 until `ready`."""
-        return self._intercept()[()]
-
-    def run(self, A: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> History:
-        """Call `step` for each row, inside the core, and return the histories."""
-        return History(*self._convert_and_call("run", A, y, weights))
-
-    def fit(self) -> Fit:
-        """Return the current `Fit`. Raises ValueError until `ready`."""
-        return Fit(*self._records(), self.names, self.output_names)._warned()
+        self._set_up(options | own, names)
 
     def merge(self, other: "Stream") -> None:
         """Add the other's rows, as if they came after these. This stream's rule stays in force."""
@@ -135,80 +75,11 @@ class Stream(Saved, _core.Stream):
         origin = other._origin if adopts else self._origin
         self._add("merge", other.names, other.output_names, origin, other)
 
-    def reset(self) -> None:
-        """Forget all rows, and keep the options."""
-        self._reset()
-        if self._origin:
-            self._select(self.names, (), has_rows=False)
-
-    def _needs_names(self) -> bool:
-        rule, keep, groups, tiers = map(self._options.get, ("rule", "keep", "groups", "tiers"))
-        labelled = isinstance(groups, Labelled) or isinstance(tiers, Labelled)
-        return labelled or needs_names(keep or ()) or (rule is not None and rule._needs_names())
-
-    def _select(self, names: Names, origin: Origin, has_rows: bool) -> None:
-        """Apply the options to columns of these names. If they need names, the first rows tell."""
-        if names is None and not has_rows and self._needs_names():
-            self._configure(None, None, True)
-        else:
-            keep, groups, tiers = (self._options[key] for key in ("keep", "groups", "tiers"))
-            terms = structure(names, keep, groups, tiers, origin)
-            self._configure(compiled(self._options["rule"], names), terms, bool(origin))
-        self.names, self._origin = names, origin
-
-    def _convert_and_call(self, method: str, a: Any, *rest: Any) -> Any:
-        width, outputs = self._options["n"], self._options["n_outputs"]
-        if method == "predict":
-            with Naming(self.names, None):
-                return self._predict(Rows(a, "a", width, self.names).matched(self._origin))
-        y, *out, weights = rest
-        if method != "step" and (not is_series(a) or (width == 1 and len(a) > 1)):
-            a, y, weights = aligned(A=a, y=y, weights=weights)
-        rows = Rows(a, "a", width, self.names)
-        block = rows.array.ndim == 2
-        output_names = column_names(y) if block else entry_names(y)
-        if outputs and not (block and is_series(y)):
-            y = Rows(y, "y", outputs, self.output_names).matched()
-        first = (
-            self._options["intercept"] and not self._time() and rows.array.shape[-1:] == (width,)
-        )
-        origin = rows.find_origin() if first else self._origin
-        weights = None if weights is None else as_array(weights, "weights")
-        arguments = (rows.matched(origin), as_array(y, "y"), *out, weights)
-        fitting = rows.names is not None and len(rows.names) == width
-        return self._add(method, rows.names if fitting else None, output_names, origin, *arguments)
-
-    def _add(self, method: str, names: Names, outputs: Names, origin: Origin, *values: Any) -> Any:
-        """Call the core. If it takes the rows, their names and origin become the stream's."""
-        old_names, old_outputs, old_origin = self.names, self.output_names, self._origin
-        names, time = old_names or names, self._time()
-        changes = (names, origin) != (old_names, old_origin) or (not time and self._needs_names())
-        try:
-            if changes:
-                self._select(names, origin, has_rows=True)
-            self.output_names = old_outputs or outputs
-            with Naming(names, self.output_names):
-                return getattr(self, f"_{method}")(*values)
-        except BaseException:
-            if self._time() == time:  # Ctrl-C may also land just after the core has finished
-                self.output_names = old_outputs
-                if changes:
-                    self._select(old_names, old_origin, has_rows=time > 0)
-            raise
-
-    def __repr__(self) -> str:
-        return f"<Stream of {self._options['n']} columns, {self.n_samples} samples>"
-
-    def _save(self) -> dict[str, Any]:
-        labels = {"names": self.names, "output_names": self.output_names, "origin": self._origin}
-        return {"options": dict(self._options), **labels, **self._state()}
-
     def _load(self, state: dict[str, Any]) -> None:
-        options, names = state["options"], state["names"]
-        require(names is None or len(names) == options["n"], "its names do not fit its columns")
-        Stream.__init__(self, **{**options, "n": names or options["n"]})
-        self.output_names = state["output_names"]
+        Stream.__init__(self, **self._stored_options(state))
         keys = ("complex", "triangle", "counts", "rows", "time", "fine_time")
         self._restore(*(state[key] for key in keys))
-        if state["origin"] or (names is None and self._needs_names()):
-            self._select(names, state["origin"], has_rows=state["time"] > 0)
+        self._load_labels(state)
+
+    def _save(self) -> dict[str, Any]:
+        return {**self._save_labels(), **self._state()}

@@ -12,9 +12,9 @@ from ._arrays import Array, as_array
 from ._fit import Fit
 from ._labels import Names
 from ._lazy import aligned
+from ._online import History
 from ._path import Path
 from ._stability import Stability
-from ._stream import History
 from ._table import labels
 from ._validation import CrossValidation
 from .spectral import Lines

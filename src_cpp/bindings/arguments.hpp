@@ -149,6 +149,7 @@ void bind_rules(py::module_& module);
 void bind_batch(py::module_& module);
 void bind_solver(py::module_& module);
 void bind_stream(py::module_& module);
+void bind_tracker(py::module_& module);
 void bind_signals(py::module_& module);
 void bind_spectral(py::module_& module);
 

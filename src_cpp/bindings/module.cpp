@@ -30,6 +30,7 @@ PYBIND11_MODULE(SPARSELSE_MODULE, module) {
   bindings::bind_batch(module);
   bindings::bind_solver(module);
   bindings::bind_stream(module);
+  bindings::bind_tracker(module);
   bindings::bind_signals(module);
   bindings::bind_spectral(module);
 

@@ -49,6 +49,9 @@ static void loops_allocate_nothing(Options options, Index window, bool aliased) 
 
   Solver solver(A, options);
   Stream stream({n}, options, window);
+  Options steady = options;
+  steady.forgetting = 1;
+  Tracker tracker({n}, steady);
   Fit reused = fit(A, y, options);
   Table prediction(1, 1);
   long searches = 0, changes = 0;
@@ -58,6 +61,7 @@ static void loops_allocate_nothing(Options options, Index window, bool aliased) 
           for (Index i = 0, kept = 0; i < rows; ++i) {
             const Index now = (stream.step(A.row(i), y[i], i % 2 + 1.0).array() != 0).count();
             changes += now != std::exchange(kept, now);
+            tracker.step(A.row(i), y[i]);
             if (!stream.ready()) continue;
             stream.predict(A.row(i), prediction);
             stream.fit(reused);
@@ -66,9 +70,11 @@ static void loops_allocate_nothing(Options options, Index window, bool aliased) 
           stream.update(A.topRows(3), y.head(3));
           stream.update(A, y);
           stream.reset();
+          tracker.predict(A.row(0), prediction);
           fit(A, plain, reused, options);  // a thread would allocate, too
         }) == 0);
   CHECK(changes > 0);
+  CHECK(options.rule || !tracker.changes().empty());
   CHECK(options.rule || searches > 0);
 }
 

@@ -11,13 +11,14 @@ from .._rules import Rule
 from .._saved import Saved, public, require
 from .._stream import Stream
 from .._table import Rows
+from .._tracker import Tracker
 from ._model import Model
 from ._terms import Candidates, InputLags, Lags, candidates, restored, signal_names
 
 
 @public("sparselse.sysid")
 class Regressors(Saved, _core.LiveRegressors):
-    """Turns each new sample (u, y) into a row for a `Stream`.
+    """Turns each new sample (u, y) into a row for a `Tracker` or a `Stream`.
 
     Args:
         inputs: The number of inputs, or their names; by default 1, or 0 if `ulags` is None.
@@ -58,8 +59,16 @@ class Regressors(Saved, _core.LiveRegressors):
         """Return a `Stream` for these rows that selects as `identify` does with white noise."""
         return Stream(self.names, rule, intercept=intercept, tiers=self._terms.tiers, **options)
 
-    def model(self, fit: Fit) -> Model:
-        """Return the model that a fit of these rows, such as `stream.fit()`, stands for."""
+    def tracker(
+        self, rule: Rule | None = None, *, intercept: bool = True, **options: Any
+    ) -> Tracker:
+        """Return a `Tracker` for these rows."""
+        return Tracker(self.names, rule, intercept=intercept, tiers=self._terms.tiers, **options)
+
+    def model(self, fit: Fit | Tracker | Stream) -> Model:
+        """Return the current model of a tracker or stream, or that of a fit of these rows."""
+        if not isinstance(fit, Fit):
+            fit = fit.fit()
         if fit.coef.shape != (len(self.names),):
             raise ValueError(f"fit must have one output and these {len(self.names)} columns")
         if fit.names and fit.names != self.names and sorted(fit.names) == sorted(self.names):

@@ -52,19 +52,9 @@ void Stream::change(bool complex, F job) {
   *this = std::move(widened);
 }
 
-void Stream::check_columns(const View& A) const {
-  if (A.cols != shape().columns) {
-    refuse("a has ", A.cols, " values in a row but the stream has ", shape().columns, " columns");
-  }
-}
-
 ArrayRows Stream::checked_rows(const Problem& rows) const {
-  check_columns(rows.A);
+  require_row_shape(shape(), rows.A, &rows.y, "stream");
   ArrayRows source(rows, options_.drop_missing);
-  if (rows.y.cols != shape().outputs) {
-    refuse("y has ", rows.y.cols, " values in a row but the stream has ", shape().outputs,
-           " outputs; n_outputs sets their number");
-  }
   source.shape = shape();
   return source;
 }
@@ -102,7 +92,7 @@ void Stream::predict_row(const View& A, Index i, double* y) {
 }
 
 void Stream::predict(const View& A, double* y) {
-  check_columns(A);
+  require_row_shape(shape(), A, nullptr, "stream");
   if (A.complex() && !shape().complex) return as_complex().predict(A, y);
   for (Index i = 0; i < A.rows; ++i) {
     if (i % 256 == 255) checkpoint(256.0 * double(coef_.size()));
@@ -176,7 +166,7 @@ void Stream::restore(const Memory::State& state) {
   change(state.complex, [&](Stream& stream) { stream.memory_.restore(state); });
 }
 
-double Stream::estimate_cycles() const {
+double Stream::step_cycles() const {
   const double n = double(shape().unknowns());
   return n * n * n / 8 + double(shape().outputs) * (2000 + 60 * n * n);
 }

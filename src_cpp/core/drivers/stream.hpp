@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/factor/memory.hpp"
+#include "core/factor/parallel.hpp"
 #include "core/fit/report.hpp"
 
 namespace sparselse::core {
@@ -36,7 +37,12 @@ class Stream final : public detail::StreamCore {
   const Memory& memory() const { return memory_; }
 
   /// Roughly the processor cycles of one estimate, with a search.
-  double estimate_cycles() const;
+  double step_cycles() const;
+  double update_cycles(Index rows) const {
+    return absorb_cycles(shape(), rows) * (memory_.window() ? 8 : 1);
+  }
+  Index time() const { return memory_.time(); }
+  Index rows_held() const { return memory_.window(); }
 
  private:
   Stream(Memory memory, const Options& options, bool real_at_first);
@@ -45,7 +51,6 @@ class Stream final : public detail::StreamCore {
   template <class F>
   void change(bool complex, F job);
   ArrayRows checked_rows(const Problem& rows) const;
-  void check_columns(const View& A) const;
   void predict_row(const View& A, Index i, double* y);
 
   Options options_;

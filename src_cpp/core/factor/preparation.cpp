@@ -183,13 +183,13 @@ void Preparation::prepare_row(const double* values, double weight, Index time, d
   std::fill(x + extent + width_, x + 2 * extent, 0.0);
 }
 
-double Preparation::prepare_merge(const Preparation& other, Index delay, double weight, double* x,
-                                  Index stride, Factor& held) {
+double Preparation::prepare_merge(const Preparation& other, Index delay, double weight,
+                                  bool with_means, double* x, Index stride, Factor& held) {
   const double root = advance_to(other.counts_.time + delay, held);
   Counts added = other.counts_;
-  added.sum_fv *= weight;
+  added.sum_fv *= with_means ? weight : 0;
   const Blend blend = add_counts(added, root);
-  if (!intercept_) return root * std::sqrt(weight);
+  if (!intercept_ || !with_means) return root * std::sqrt(weight);
   const double factor = root * std::sqrt(added.sum_fv * blend.held);
   for (Index j = 0; j < shape_.width(); ++j) {
     x[j * stride] = factor * move_mean(j, {other.mean_high()[j], other.mean_low()[j]}, blend);

@@ -27,10 +27,10 @@ class Preparation {
   /// rows to x, padded(shape().width()) apart.
   void prepare_row(const double* values, double weight, Index time, double* x, Factor& held);
   /// Counts the rows of `other`, delayed and weighted, and returns the factor for them.
-  /// With an intercept, writes the parts() real rows that carry the distance between the means,
-  /// columns `stride` apart.
-  double prepare_merge(const Preparation& other, Index delay, double weight, double* x,
-                       Index stride, Factor& held);
+  /// With an intercept and `with_means`, writes the parts() real rows that carry the distance
+  /// between the means, columns `stride` apart.
+  double prepare_merge(const Preparation& other, Index delay, double weight, bool with_means,
+                       double* x, Index stride, Factor& held);
 
   /// Scales `count` new values of column j, whose sum of squares is `squares`, first choosing
   /// another scale if needed, and adds them to its energy. False if one is not finite.

@@ -56,11 +56,37 @@ void Triangle::absorb_row(const double* values, double weight, Index time, doubl
   }
 }
 
+void Triangle::merge(const Triangle& other, Scratch& scratch, Index delay, double weight) {
+  if (counts().samples == 0 && other.counts().samples > 0 && delay == 0 && weight == 1)
+    return void(*this = other);
+  merge_rows(other, scratch, delay, weight, true);
+}
+
+void Triangle::merge_slopes(const Triangle& other, Scratch& scratch, double weight) {
+  merge_rows(other, scratch, 0, weight, false);
+}
+
+// Rotations gather the column in the first row, which is then dropped.
+void Triangle::release(Index column, bool known_zero) {
+  auto entries = factor_.table.col(column).head(column + 1);
+  if (!known_zero && entries.squaredNorm() > 0) {
+    const Index extent = factor_.table.cols();
+    for (Index i = column; i > 0; --i) {
+      if (const double norm = std::hypot(entries[i - 1], entries[i]); norm > 0)
+        kernels::rotate(entries[i - 1] / norm, entries[i] / norm, factor_.row(i - 1),
+                        factor_.row(i), i - 1, extent);
+    }
+    std::copy(factor_.row(1), factor_.row(column + 1), factor_.row(0));
+    factor_.table.row(column).setZero();
+  }
+  entries.setZero();
+}
+
 // The other's data is equivalent to these rows, in this order: one with its residual norms, one
 // (two if complex) with the scatter between the means, and those of its [R Z].
-void Triangle::merge(const Triangle& other, Scratch& scratch, Index delay, double weight) {
+void Triangle::merge_rows(const Triangle& other, Scratch& scratch, Index delay, double weight,
+                          bool with_means) {
   if (other.counts().samples == 0) return;
-  if (counts().samples == 0 && delay == 0 && weight == 1) return void(*this = other);
   Block& block = scratch.block;
   const Index n = factor_.n, lead = 1 + shape().parts(), room = block.capacity() * shape().parts();
   block.upcoming.runs.clear();
@@ -69,8 +95,8 @@ void Triangle::merge(const Triangle& other, Scratch& scratch, Index delay, doubl
     const Index count = std::min(room, n - first), rows = padded(count);
     for (Index j = 0; j < shape().width(); ++j) std::fill_n(block.column(j), rows, 0.0);
     if (first < 0)
-      root = preparation_.prepare_merge(other.preparation_, delay, weight, block.column(0) + 1,
-                                        block.stride(), factor_);
+      root = preparation_.prepare_merge(other.preparation_, delay, weight, with_means,
+                                        block.column(0) + 1, block.stride(), factor_);
     for (Index j = 0; j < factor_.width; ++j) {
       double* x = block.column(j);
       const double unit = root / other.preparation_.scale()[j];

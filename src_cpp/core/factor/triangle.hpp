@@ -41,6 +41,13 @@ class Triangle {
   /// `weight`.
   void merge(const Triangle& other, Scratch& scratch, Index delay = 0, double weight = 1);
 
+  /// The same for rows whose constant may differ from ours. They leave the means as they are.
+  void merge_slopes(const Triangle& other, Scratch& scratch, double weight);
+
+  /// Makes these rows say nothing of a column's coefficient, which in them was `known_zero`, or
+  /// else any value. After that they are fit only to be merged into another triangle.
+  void release(Index column, bool known_zero);
+
   // As in Preparation.
   void shift_columns(const double* shift) { preparation_.shift_columns(shift); }
   void set_precision(double precision) { preparation_.set_precision(precision); }
@@ -63,6 +70,9 @@ class Triangle {
   Triangle restored(const Matrix& table, const Counts& counts, Index rows) const;
 
  private:
+  void merge_rows(const Triangle& other, Scratch& scratch, Index delay, double weight,
+                  bool with_means);
+
   Preparation preparation_;
   Factor factor_;
   const Builder* builder_;

@@ -25,6 +25,12 @@ class Estimator {
   /// Steps 2 and 3, for a full model of `design()`.
   Estimate estimate(const FullModel& full, bool with_thresholds = false);
 
+  /// Step 3 once more, on the terms in `chosen`, after `estimate`.
+  Estimate amend(const FullModel& full, const Mask& chosen) {
+    full.refit(workspace_.kept, selection_.chosen = chosen);
+    return {full, selection_, workspace_.kept};
+  }
+
   /// Calls read(k, estimate) for each output k of a triangle.
   template <class F>
   void for_each_output(const Triangle& triangle, bool with_thresholds, F read) {

@@ -56,6 +56,30 @@ inline void extend_inverse(const double* W, Index k, Index column, double invers
   });
 }
 
+/// f = L a and g = L' f, for `count` rows of L. Returns f . f.
+inline double through_root(const double* L, Index count, Index width, const double* a, double* f,
+                           double* g) {
+  using namespace simd;
+  double squares = 0;
+  for (Index j = 0; j < width; j += kLanes) store(g + j, Vec{});
+  in_groups<4>(0, count, [&](Index i, auto size) SPARSELSE_INLINE {
+    Quad products_with_a[1];
+    const double* rows = L + i * width;
+    products<1, size>(a, rows, width, width, products_with_a, [](Index) {});
+    const Quad own = products_with_a[0];
+    unroll<size>([&](auto k) SPARSELSE_INLINE {
+      f[i + k] = own[int(k)], squares += own[int(k)] * own[int(k)];
+    });
+    for (Index j = 0; j < width; j += kLanes) {
+      Vec sum = load(g + j);
+      unroll<size>([&](auto k)
+                       SPARSELSE_INLINE { sum += own[int(k)] * load(rows + k * width + j); });
+      store(g + j, sum);
+    }
+  });
+  return squares;
+}
+
 /// W -= gamma v v' W, on rows [first, last).
 inline void reflect_rows(const double* v, double gamma, Index first, Index last, Index width,
                          double* W) {

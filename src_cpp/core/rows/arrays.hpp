@@ -10,6 +10,16 @@ namespace sparselse::core {
 
 using detail::Problem;
 
+/// Refuses rows that do not fit the `owner`'s shape. y may be null.
+inline void require_row_shape(const Shape& shape, const View& A, const View* y, const char* owner) {
+  if (A.cols != shape.columns)
+    refuse("a has ", A.cols, " values in a row but the ", owner, " has ", shape.columns,
+           " columns");
+  if (y && y->rows == A.rows && y->cols != shape.outputs)
+    refuse("y has ", y->cols, " values in a row but the ", owner, " has ", shape.outputs,
+           " outputs; n_outputs sets their number");
+}
+
 class ArrayRows : public Rows {
  public:
   /// Refuses shapes that disagree. With `drop_missing`, a row that holds a NaN has weight 0.

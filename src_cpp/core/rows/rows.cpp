@@ -19,6 +19,7 @@ void validate_row(const Shape& shape, const double* values, Index stride, double
   if (!usable_weight(weight)) throw BadEntry(BadEntry::Argument::weights, row, 0, weight);
   if (weight == 0) return;
   const double limit = largest_value(weight);
+  if (stride == 1 && Vector::Map(values, shape.width()).cwiseAbs().sum() <= limit) return;
   for (Index j = 0, width = shape.width(); j < width; ++j) {
     const double value = values[j * stride];
     if (std::abs(value) <= limit) continue;

@@ -192,17 +192,15 @@ class SolverCore {
   virtual void fit(const View& y, Results results) = 0;
 };
 
-class StreamCore {
+/// What a stream and a tracker have in common.
+class OnlineCore {
  public:
-  static std::unique_ptr<StreamCore> make(const Shape& shape, const Options& options, Index window);
-  virtual ~StreamCore() = default;
-  virtual std::unique_ptr<StreamCore> copy() const = 0;
+  virtual ~OnlineCore() = default;
 
   virtual const Shape& shape() const = 0;
   virtual void update(const Problem& rows, int threads) = 0;
   /// Writes each step's coefficients and intercepts, and the error of the prediction before it.
   virtual void run(const Problem& rows, double* coef, double* intercept, double* error) = 0;
-  virtual void merge(StreamCore& other) = 0;
   virtual void reset() = 0;
   virtual bool ready() = 0;
   virtual Index samples() = 0;
@@ -210,6 +208,23 @@ class StreamCore {
   virtual const double* intercept() = 0;
   virtual void predict(const View& A, double* y) = 0;
   virtual void fit(Results results) = 0;
+};
+
+class StreamCore : public OnlineCore {
+ public:
+  static std::unique_ptr<StreamCore> make(const Shape& shape, const Options& options, Index window);
+  virtual std::unique_ptr<StreamCore> copy() const = 0;
+  virtual void merge(StreamCore& other) = 0;
+};
+
+class TrackerCore : public OnlineCore {
+ public:
+  static constexpr size_t kMostChanges = 256;
+
+  static std::unique_ptr<TrackerCore> make(const Shape& shape, const Options& options);
+  virtual std::unique_ptr<TrackerCore> copy() const = 0;
+  virtual double noise_std(Index output) const = 0;
+  virtual const Indices& changes() const = 0;
 };
 
 /// All products of up to `degree` signals at their `lags`, lowest degree first.

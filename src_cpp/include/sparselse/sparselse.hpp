@@ -7,4 +7,5 @@
 #include "sparselse/spectral.hpp"
 #include "sparselse/stream.hpp"
 #include "sparselse/sysid.hpp"
+#include "sparselse/tracker.hpp"
 #include "sparselse/validation.hpp"

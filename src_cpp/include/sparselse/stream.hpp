@@ -5,12 +5,12 @@
 
 namespace sparselse {
 
-/// Gives the same answer as `fit` on the rows that it remembers. A call that throws changes
-/// nothing. `step`, and `update` on one thread, allocate nothing. Not for two threads at once.
+/// What a Stream and a Tracker have in common. A call that throws changes nothing. `step`, and
+/// `update` on one thread, allocate nothing. Not for two threads at once.
 ///
 /// With several outputs, their coefficients come one set after another.
-template <class Scalar>
-class BasicStream {
+template <class Scalar, class Core>
+class Online {
  public:
   /// What `run` returns, with a row for each step.
   struct History {
@@ -18,18 +18,10 @@ class BasicStream {
     MatrixOf<Scalar> error;  ///< y less its prediction by the model before that step
   };
 
-  /// `window` is the number of latest rows to remember, or 0 for all.
-  explicit BasicStream(const Shape& shape, const Options& options = {}, Index window = 0)
-      : core_(detail::StreamCore::make(
-            detail::require_scalar<Scalar>(
-                {shape.columns, shape.outputs, shape.complex || detail::kIsComplex<Scalar>}),
-            options, window)),
-        coef_(shape.outputs * shape.columns),
-        intercept_(shape.outputs) {}
-  BasicStream(const BasicStream& other)
+  Online(const Online& other)
       : core_(other.core_->copy()), coef_(other.coef_), intercept_(other.intercept_) {}
-  BasicStream(BasicStream&&) = default;
-  BasicStream& operator=(BasicStream other) {
+  Online(Online&&) = default;
+  Online& operator=(Online other) {
     core_.swap(other.core_), coef_.swap(other.coef_), intercept_.swap(other.intercept_);
     return *this;
   }
@@ -54,9 +46,6 @@ class BasicStream {
     return history;
   }
 
-  /// Adds the rows of `other`, as if they came after these. Refuses windows, and streams that
-  /// differ in shape, intercept or forgetting.
-  void merge(BasicStream& other) { core_->merge(*other.core_); }
   void reset() { core_->reset(); }
 
   const Shape& shape() const { return core_->shape(); }
@@ -88,6 +77,14 @@ class BasicStream {
     return result;
   }
 
+ protected:
+  explicit Online(std::unique_ptr<Core> core)
+      : core_(std::move(core)),
+        coef_(shape().outputs * shape().columns),
+        intercept_(shape().outputs) {}
+
+  std::unique_ptr<Core> core_;
+
  private:
   static const View& fitting(const View& view) {
     if (!view.complex() || detail::kIsComplex<Scalar>) return view;
@@ -97,8 +94,23 @@ class BasicStream {
     return to = VectorOf<Scalar>::Map(reinterpret_cast<const Scalar*>(from), to.size());
   }
 
-  std::unique_ptr<detail::StreamCore> core_;
   VectorOf<Scalar> coef_, intercept_;
+};
+
+/// Gives the same answer as `fit` on the rows that it remembers.
+template <class Scalar>
+class BasicStream : public Online<Scalar, detail::StreamCore> {
+ public:
+  /// `window` is the number of latest rows to remember, or 0 for all.
+  explicit BasicStream(const Shape& shape, const Options& options = {}, Index window = 0)
+      : BasicStream::Online(detail::StreamCore::make(
+            detail::require_scalar<Scalar>(
+                {shape.columns, shape.outputs, shape.complex || detail::kIsComplex<Scalar>}),
+            options, window)) {}
+
+  /// Adds the rows of `other`, as if they came after these. Refuses windows, and streams that
+  /// differ in shape, intercept or forgetting.
+  void merge(BasicStream& other) { this->core_->merge(*other.core_); }
 };
 
 using Stream = BasicStream<double>;
