@@ -9,7 +9,10 @@ import numpy as np
 import pysindy
 import utide
 from astropy.timeseries import LombScargle
+from scipy import fft
+from scipy.linalg import solve_toeplitz
 from scipy.optimize import least_squares
+from scipy.signal import lfilter
 from sklearn.linear_model import OrthogonalMatchingPursuit
 from sysidentpy.basis_function import Polynomial
 from sysidentpy.model_structure_selection import FROLS
@@ -51,6 +54,21 @@ def simulating(u: Array, y: Array, lags: int, degree: int) -> Callable[[], objec
 
 def frols_simulating(u: Array, y: Array, lags: int, degree: int) -> Callable[[], object]:
     return partial(frols(u, y, lags, degree).predict, X=u[:, None], y=y[:lags, None])
+
+
+def fir_record(samples: int, taps: int) -> tuple[Array, Array, int]:
+    rng = np.random.default_rng(taps)
+    u, path = rng.standard_normal(samples), np.zeros(taps)
+    path[rng.choice(taps, 8, replace=False)] = 1
+    return u, lfilter(path, 1, u) + rng.standard_normal(samples), taps
+
+
+def toeplitz_fir(u: Array, y: Array, taps: int) -> Array:
+    """It selects nothing, and takes the record to be 0 beyond its ends."""
+    size = fft.next_fast_len(len(u) + taps, real=True)
+    U, Y = fft.rfft([u, y], size)
+    own, crossed = fft.irfft([U.conj() * U, U.conj() * Y], size)[:, :taps]
+    return solve_toeplitz(own, crossed)
 
 
 def tones(samples: int, count: int) -> tuple[Array, Array]:
@@ -141,6 +159,16 @@ def sections(seed: int) -> list[Section]:
         ]
         for samples, lags, degree in records
     ]
+    firs = [
+        Case(
+            f"N = {samples:,}, {taps:,} taps",
+            partial(fir_record, samples, taps),
+            call(lambda u, y, taps: sl.sysid.identify(u, y, 0, taps - 1, threads=1)),
+            {"FFT and solve_toeplitz": call(toeplitz_fir)},
+            target=target,
+        )
+        for samples, taps, target in [(5000, 32, None), (100_000, 256, 1.5), (200_000, 1024, 0.5)]
+    ]
     spectra = [
         Case(
             f"N = {samples:,}, {count} frequencies",
@@ -204,6 +232,7 @@ def sections(seed: int) -> list[Section]:
     ]
     return [
         Section("sysid", "system identification", models),
+        Section("fir", "FIR models", firs),
         Section("lines", "line spectra", spectra, 2),
         Section("adapters", "adapters", adapters),
         Section("paper", "fit against the paper's convex rivals", paper, 30),

@@ -1,7 +1,12 @@
 // The tuned builder against Eigen's QR, at sizes around the vector and block edges.
+#include <Eigen/QR>
+
 #include "check.hpp"
+#include "core/factor/correlations.hpp"
 #include "core/factor/triangle.hpp"
+#include "core/fit/owned_fit.hpp"
 #include "core/rows/arrays.hpp"
+#include "core/rows/lagged.hpp"
 
 using namespace sparselse;
 using namespace sparselse::core;
@@ -23,7 +28,93 @@ static void builders_agree(const ArrayRows& rows, bool intercept, double forgett
   CHECK(((tuned - plain).colwise().norm().array() <= 1e-12 * plain.colwise().norm().array()).all());
 }
 
+static void fits_as_householder(const Triangle& triangle, const Rows& rows, bool noisy) {
+  Triangle plain(rows.shape, triangle.intercept(), 1, householder_builder());
+  Scratch scratch(rows.shape, Block::best_capacity(rows.shape));
+  plain.absorb(rows, 0, rows.count, scratch);
+  Estimator estimator(rows.shape, {});
+  OwnedFit ours(rows.shape), theirs(rows.shape);
+  write_records(estimator, triangle, ours.record());
+  write_records(estimator, plain, theirs.record());
+  const Record a = ours.record(), b = theirs.record();
+  const Index n = rows.shape.unknowns();
+  // Where Householder's own errors are larger, two of its runs differ by as much.
+  const Vector diagonal = plain.factor().table.diagonal().head(n).cwiseQuotient(
+      Vector::Map(plain.preparation().energy(), n).cwiseSqrt());
+  const double limit = std::max(1e-11, 1e-13 / diagonal.minCoeff());
+  const auto close = [&](const double* x, const double* y, Index size) {
+    return (Vector::Map(x, size) - Vector::Map(y, size)).norm() <=
+           limit * Vector::Map(y, size).norm();
+  };
+  CHECK(std::equal(a.support(), a.support() + n, b.support()));
+  CHECK(std::equal(a.aliased(), a.aliased() + n, b.aliased()) && a.n_samples() == b.n_samples());
+  CHECK(close(a.coef(), b.coef(), n) && close(a.coef_lse(), b.coef_lse(), n) &&
+        close(&a.r2(), &b.r2(), 1));
+  if (noisy) {  // otherwise these are rounding errors
+    CHECK(close(a.standard_error(), b.standard_error(), n) &&
+          close(a.standard_error_lse(), b.standard_error_lse(), n));
+    CHECK(close(&a.rss(), &b.rss(), 1) && close(a.threshold(), b.threshold(), n));
+  }
+}
+
+static void gram_is_as_good(const Problem& problem, bool intercept, bool noisy) {
+  const ArrayRows rows(problem);
+  Triangle triangle(rows.shape, intercept, 1);
+  Scratch scratch(rows.shape, Block::best_capacity(rows.shape));
+  triangle.absorb(rows, 0, rows.count, scratch);
+  fits_as_householder(triangle, rows, noisy);
+}
+
+// The condition may hold from the start, or set in part way with much larger rows.
+static void sweep(Index n, double condition, double noise, bool late) {
+  const Index count = 3001;
+  const Eigen::MatrixXd turn = Eigen::MatrixXd(gaussian(n, n)).householderQr().householderQ();
+  const Vector sizes = (Eigen::ArrayXd::LinSpaced(n, 0, -std::log(condition))).exp();
+  Matrix A = gaussian(count, n);
+  auto changed = A.bottomRows(late ? count / 2 : count);
+  changed = changed * sizes.asDiagonal() * turn * (late ? condition : 1);
+  const Vector y = 2 * A.col(0) - A.col(n / 2) + noise * A.col(0).norm() / 55 * gaussian(count, 1),
+               weights = gaussian(count, 1).cwiseAbs();
+  const Eigen::MatrixXd by_column = A;
+  const Eigen::MatrixXcd Z = A + Complex(0, 1) * A.colwise().reverse();
+  const Eigen::VectorXcd z = y + Complex(0, 1) * y.reverse();
+  gram_is_as_good({A, y, {}}, false, noise > 0);
+  gram_is_as_good({by_column, y, {}}, false, noise > 0);
+  gram_is_as_good({A, y, weights}, true, noise > 0);
+  gram_is_as_good({Z, z, {}}, n % 2, noise > 0);
+}
+
+static void correlations_are_as_good(double colour, double noise, double offset, bool intercept) {
+  Matrix signals = gaussian(3, 2500, colour);
+  signals.row(0) *= noise;
+  signals.row(0).tail(2495) += signals.row(1).head(2495) - 2 * signals.row(2).tail(2495);
+  signals.array() += offset;
+  const Recording recording(detail::Signals{signals.data(), 3, 2500});
+  const Monomials terms(
+      detail::candidate_terms({{1, 2, 3}, {3, 4, 5, 6, 7, 8, 9, 10, 11}, {0, 1, 2, 3, 4, 5}}, 1), 3,
+      11);
+  const LaggedRows rows(terms, recording);
+  GramBuilder gram;
+  gram.reserve(rows.shape);
+  const std::optional<Triangle> found =
+      triangle_of_shifts(*rows.shifts(intercept), intercept, gram);
+  CHECK(found || colour > 0 || noise < 0.1 || !intercept);
+  if (found) fits_as_householder(*found, rows, noise > 0);
+}
+
 int main() {
+  for (double condition : {1.0, 30.0, 100.0, 300.0, 1e3, 1e4, 1e6, 1e9, 1e12}) {
+    for (double noise : {0.0, 1e-3, 1.0, 100.0}) {
+      for (Index n : {7, 20, 61})
+        sweep(n, condition, noise, false), sweep(n, condition, noise, true);
+    }
+  }
+  for (double colour : {0.0, 0.9, 0.999}) {
+    for (double noise : {0.0, 0.03, 1.0}) {
+      correlations_are_as_good(colour, noise, 0, false);
+      correlations_are_as_good(colour, noise, 1e3, true);
+    }
+  }
   for (Index n : {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33, 70}) {
     for (Index count : {4 * n + 7, Index{767}, Index{1026}}) {
       const Matrix A = gaussian(count, n, 0.9), Y = gaussian(count, 1 + n % 5);

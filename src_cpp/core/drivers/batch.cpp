@@ -11,7 +11,7 @@ namespace sparselse::core {
 namespace {
 
 // The working memory of wider fits is too much to hold on to, and little beside their time.
-constexpr Index kMostWidthToKeep = 128;
+constexpr Index kMostWidthToKeep = 320;
 
 bool suits(const Fitter& fitter, const Shape& shape, const Options& options) {
   const Options& own = fitter.options();

@@ -32,7 +32,7 @@ Solver::Factored Solver::factored(const View& A, bool intercept, const View& wei
 
   Preparation preparation(shape, intercept, 1);
   Factor factor(n, 0);
-  const Index rows = preparation.prepare_block(scratch, 0, factor);
+  const Index rows = preparation.prepare_block(scratch.block, scratch.factors, 0, factor);
   if (rows < 0) refuse("the data or weights are too large to add up; rescale them");
   require_samples(shape, intercept, preparation.counts().effective(), preparation.counts().samples);
   preparation.set_precision(source.precision);

@@ -54,12 +54,18 @@ class Builder {
   /// below row `lead + j`. R's diagonal must stay at 0 or above, and the outputs' columns must
   /// end as their residuals.
   virtual void absorb(Factor& factor, Block& block, Index rows, Index lead) const = 0;
+  /// Whether long runs of well-conditioned rows may go to a GramBuilder instead.
+  virtual bool allows_gram() const { return false; }
+
   /// A bound on the error in a column of the factor, relative to its norm.
   virtual double error_bound(double samples, double updates) const = 0;
 };
 
 /// Blocked Householder reflections, in the tuned kernel.
 const Builder& householder_builder();
+/// The same, but for runs of rows that a GramBuilder can take.
+const Builder& fastest_builder();
+
 /// The same by Eigen's own QR. It is slower and allocates: the oracle and baseline for the others.
 const Builder& eigen_builder();
 

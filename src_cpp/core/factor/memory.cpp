@@ -34,6 +34,7 @@ Memory::Memory(const Shape& shape, bool intercept, double forgetting, Index wind
       settled_(shape, intercept, forgetting),
       live_(settled_),
       spare_(settled_) {
+  if (!window && forgetting == 1) scratch_.reserve_gram();
   if (window) leaves_ = (window - batch_ + 1) / batch_;
   tree_.assign(size_t(2 * leaves_), settled_);
 }

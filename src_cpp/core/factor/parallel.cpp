@@ -7,12 +7,12 @@ namespace sparselse::core {
 
 void absorb_all(const Rows& source, Triangle& triangle, Scratch& scratch, int threads, Index epoch,
                 Triangle* spare) {
-  // A merge costs about as much as n rows, so a piece has many more.
+  // Starting and merging a piece costs about as much as a few times n rows, so it has many more.
   const Index n = source.shape.unknowns();
   const double cycles = absorb_cycles(source.shape, source.count);
   Index pieces = 1;
   while (pieces < 256 && cycles / double(2 * pieces) >= kThreadCost * (pieces == 1 ? 1 : 2) &&
-         source.count / (2 * pieces) >= (pieces == 1 ? 4 : 24) * n) {
+         source.count / (2 * pieces) >= (pieces == 1 ? 12 * n : std::max<Index>(64 * n, 8192))) {
     pieces *= 2;
   }
   if (pieces == 1) return triangle.absorb(source, 0, source.count, scratch, epoch);

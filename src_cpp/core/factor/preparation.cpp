@@ -131,8 +131,7 @@ double Preparation::scale_alone(double* x, Index count, double& squares) {
   return scale_for(largest);
 }
 
-Index Preparation::prepare_block(Scratch& scratch, Index time, Factor& held) {
-  auto& [block, factors] = scratch;
+Index Preparation::prepare_block(Block& block, RowFactors& factors, Index time, Factor& held) {
   const Counts added = factors.assign(block.weighted ? block.weights() : nullptr, block.rows,
                                       forgetting_, intercept_);
   if (added.samples == 0) return 0;
@@ -163,6 +162,14 @@ Index Preparation::prepare_block(Scratch& scratch, Index time, Factor& held) {
     if (!scale_values(j, x, rows, kernels::squared_norm(x, rows), held)) return -1;
   }
   return std::isfinite(counts_.sum_fv) ? rows : -1;
+}
+
+bool Preparation::count_unprepared(Index samples, Index time, const double* squares) {
+  const double count = double(samples);
+  add_counts({samples, 0, count, count, count, std::ceil(count / 256), 0}, 1);
+  counts_.time = std::max(counts_.time, time);
+  table_.row(kEnergy).head(width_) += Eigen::RowVectorXd::Map(squares, width_);
+  return std::all_of(energy(), energy() + width_, in_range);
 }
 
 void Preparation::prepare_row(const double* values, double weight, Index time, double* x,

@@ -22,9 +22,13 @@ class Preparation {
 
   /// Prepares and counts the loaded block, whose row 0 has that time. Returns its padded number of
   /// real rows: 0 if it has no sample, and -1 if a value is not finite.
-  Index prepare_block(Scratch& scratch, Index time, Factor& held);
-  /// The same for one valid row, later than all others, but not yet scaled. Writes parts() real
-  /// rows to x, padded(shape().width()) apart.
+  Index prepare_block(Block& block, RowFactors& factors, Index time, Factor& held);
+  /// Counts samples of weight 1 that needed no centering or scaling, up to that time, with the
+  /// `squares` of each column. Returns false if they did need scaling.
+  bool count_unprepared(Index samples, Index time, const double* squares);
+
+  /// As `prepare_block`, for one valid row, later than all others, but not yet scaled. Writes
+  /// parts() real rows to x, padded(shape().width()) apart.
   void prepare_row(const double* values, double weight, Index time, double* x, Factor& held);
   /// Counts the rows of `other`, delayed and weighted, and returns the factor for them.
   /// With an intercept and `with_means`, writes the parts() real rows that carry the distance

@@ -56,13 +56,4 @@ class RowFactors {
   double tabulated_ = 0;
 };
 
-/// The scratch space of one thread that adds rows to triangles.
-struct Scratch {
-  Scratch(const Shape& shape, Index capacity, Index slack = 0)
-      : block(shape, capacity, slack), factors(capacity) {}
-
-  Block block;
-  RowFactors factors;
-};
-
 }  // namespace sparselse::core

@@ -11,20 +11,15 @@ void Triangle::clear(bool with_moments) {
   factor_.table.setZero();
 }
 
-void Triangle::absorb(const Rows& source, Index first, Index last, Scratch& scratch, Index epoch) {
-  if (first >= last) return;
-  set_precision(std::max(counts().precision, source.precision));
+template <class F>
+void Triangle::for_each_block(const Rows& source, Index first, Index last, Index size,
+                              Scratch& scratch, Index epoch, F take) {
   Block& block = scratch.block;
-  Index size = block.capacity();
-  if (last - first > size) {  // blocks of even size, so that the last is not a sliver
-    const Index blocks = (last - first + size - 1) / size;
-    size = std::min(size, ((last - first + blocks - 1) / blocks + 7) & -8);
-  }
   for (; first < last; first += size) {
     const Index count = std::min(size, last - first), next = first + count;
     source.load(first, count, block);
     if (!intercept()) block.exclude_silence();
-    const Index rows = preparation_.prepare_block(scratch, epoch + first, factor_);
+    const Index rows = preparation_.prepare_block(block, scratch.factors, epoch + first, factor_);
     if (rows <= 0) source.validate(first, count, block);
     if (rows < 0) refuse("the data or weights are too large to add up; rescale them");
     block.upcoming.runs.clear();
@@ -35,12 +30,72 @@ void Triangle::absorb(const Rows& source, Index first, Index last, Scratch& scra
       source.successor->locate(0, std::min(size, source.successor->count), block);
     }
     if (rows == 0) continue;
-    builder_->absorb(factor_, block, rows, rows);
+    take(rows);
     for (size_t k = 0; k < factor_.moments.size(); ++k) {
       const auto sums = kernels::moments(block.column(factor_.n + Index(k)), rows);
       factor_.moments[k] += {sums[0], sums[1], sums[2], sums[3]};
     }
   }
+}
+
+// Returns false, and changes nothing, if that would be less accurate.
+bool Triangle::absorb_by_gram(const Rows& source, Index first, Index last, Index size,
+                              Scratch& scratch, Index epoch) {
+  scratch.reserve_gram();
+  GramBuilder& gram = scratch.gram;
+  if (!gram.begin(factor_, preparation_.energy(), shape().complex)) return false;
+  auto& [preparation, factor] = *scratch.before;
+  preparation = preparation_;
+  factor = factor_;
+  const auto unscaled = [](double scale) { return scale == 1; };
+  bool in_range = true;
+  if (const Problem* arrays = source.arrays();
+      arrays && !intercept() && GramBuilder::reads_in_place(*arrays) &&
+      std::all_of(preparation.scale(), preparation.scale() + factor_.width, unscaled)) {
+    // The last rows are left, since it reads a little past each row.
+    const Index end = first + ((last - first - 8) & -8);
+    const Index samples = gram.add_in_place(source, first, end, scratch.block,
+                                            has_moments() ? &factor_.moments[0] : nullptr);
+    in_range = preparation_.count_unprepared(samples, epoch + end - 1, gram.squares());
+    first = end;
+  }
+  for_each_block(source, first, last, size, scratch, epoch,
+                 [&](Index rows) { gram.add(scratch.block, rows); });
+  const bool same_scales =
+      std::equal(preparation.scale(), preparation.scale() + factor_.width, preparation_.scale());
+  if (!in_range || !same_scales || !gram.finish(factor_, preparation_.energy())) {
+    preparation_ = preparation;
+    factor_ = factor;
+    return false;
+  }
+  for (size_t k = 0; k < factor_.moments.size(); ++k)
+    factor_.moments[k].sum -= gram.excess_sum(Index(k));
+  return true;
+}
+
+void Triangle::absorb(const Rows& source, Index first, Index last, Scratch& scratch, Index epoch) {
+  if (first >= last) return;
+  set_precision(std::max(counts().precision, source.precision));
+  Index size = scratch.block.capacity();
+  if (last - first > size) {  // blocks of even size, so that the last is not a sliver
+    const Index blocks = (last - first + size - 1) / size;
+    size = std::min(size, ((last - first + blocks - 1) / blocks + 7) & -8);
+  }
+  const auto reflect = [&](Index end) {
+    for_each_block(source, first, end, size, scratch, epoch,
+                   [&](Index rows) { builder_->absorb(factor_, scratch.block, rows, rows); });
+    first = end;
+  };
+  // The first rows tell whether the Gram matrix is worth a try, and give it a fit to start from.
+  const Index columns = shape().columns,
+              wanted = columns > 128 ? columns + columns / 4 : 3 * columns + 48;
+  const Index pilot = std::max<Index>(wanted - counts().samples + 7, 0) & -8;
+  if (builder_->allows_gram() && preparation_.forgetting() == 1 &&
+      gram_pays(shape(), last - first - pilot)) {
+    reflect(first + pilot);
+    if (absorb_by_gram(source, first, last, size, scratch, epoch)) return;
+  }
+  reflect(last);
 }
 
 void Triangle::absorb_row(const double* values, double weight, Index time, double* scratch) {

@@ -1,7 +1,7 @@
 // The QR factor of [A y]: all that an estimate needs to know of the rows.
 #pragma once
 
-#include "core/factor/preparation.hpp"
+#include "core/factor/scratch.hpp"
 #include "core/rows/rows.hpp"
 
 namespace sparselse::core {
@@ -21,9 +21,9 @@ struct Output {
 class Triangle {
  public:
   Triangle(const Shape& shape, bool intercept, double forgetting,
-           const Builder& builder = householder_builder())
+           const Builder& builder = fastest_builder())
       : Triangle({shape, intercept, forgetting}, {shape.unknowns(), shape.outputs}, builder) {}
-  Triangle(Preparation preparation, Factor factor, const Builder& builder = householder_builder())
+  Triangle(Preparation preparation, Factor factor, const Builder& builder = fastest_builder())
       : preparation_(std::move(preparation)), factor_(std::move(factor)), builder_(&builder) {}
 
   /// Empties it. From then on, blocks add to the factor's `moments` only if `with_moments`.
@@ -70,6 +70,12 @@ class Triangle {
   Triangle restored(const Matrix& table, const Counts& counts, Index rows) const;
 
  private:
+  /// Prepares blocks of `size` rows, and calls take(the block's padded rows) for each.
+  template <class F>
+  void for_each_block(const Rows& source, Index first, Index last, Index size, Scratch& scratch,
+                      Index epoch, F take);
+  bool absorb_by_gram(const Rows& source, Index first, Index last, Index size, Scratch& scratch,
+                      Index epoch);
   void merge_rows(const Triangle& other, Scratch& scratch, Index delay, double weight,
                   bool with_means);
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/factor/correlations.hpp"
 #include "core/factor/parallel.hpp"
 #include "core/factor/triangle.hpp"
 #include "core/fit/report.hpp"
@@ -25,7 +26,7 @@ class Fitter {
     Block& block = scratch_.block;
     if (rows.slack > block.slack()) block = Block(rows.shape, block.capacity(), rows.slack);
     triangle_.clear(with_moments);
-    absorb_all(rows, triangle_, scratch_, threads);
+    if (!absorb_shifts(rows)) absorb_all(rows, triangle_, scratch_, threads);
     return triangle_;
   }
 
@@ -43,6 +44,18 @@ class Fitter {
   Estimator& estimator() { return estimator_; }
 
  private:
+  // It gathers no moments, which only the check of unspecified noise needs.
+  bool absorb_shifts(const Rows& rows) {
+    if (options_.forgetting != 1) return false;
+    std::optional<Shifts> shifts = rows.shifts(options_.intercept);
+    if (!shifts) return false;
+    scratch_.reserve_gram();
+    std::optional<Triangle> found =
+        triangle_of_shifts(std::move(*shifts), options_.intercept, scratch_.gram);
+    if (found) triangle_ = std::move(*found);
+    return found.has_value();
+  }
+
   Options options_;
   Estimator estimator_;
   Triangle triangle_;

@@ -1,15 +1,10 @@
 // The Q-less QR updates: rows go into an upper-trapezoidal [R Z], which keeps R's diagonal >= 0.
 #pragma once
 
+#include "core/kernels/prefetch.hpp"
 #include "sparselse/types.hpp"
 
 namespace sparselse::kernels {
-
-/// Memory that will be needed next: runs of `bytes` each.
-struct Upcoming {
-  std::vector<const char*> runs;
-  Index bytes = 0;
-};
 
 /// Column-major values with a padded number of rows. Column j is zero below row `lead + j`.
 struct Columns {

@@ -13,8 +13,10 @@ class Residuals {
   using Values = Eigen::Map<const Eigen::ArrayXd>;
 
   /// `triangle` is that of the rows, of which this is output k. Residuals come in its scaled units.
-  Residuals(const Rows& rows, const Triangle& triangle, Index k = 0)
+  /// The block may lack its columns, unless they are asked for.
+  Residuals(const Rows& rows, const Triangle& triangle, Index k = 0, bool with_columns = true)
       : rows_(rows),
+        with_columns_(with_columns),
         intercept_(triangle.intercept()),
         forgetting_(triangle.preparation().forgetting()),
         scale_(triangle.output(k).scale),
@@ -44,13 +46,20 @@ class Residuals {
         for (Index i = size - 1; i >= 0; --i, f *= forgetting_)
           table_(kMemory, i) = f = f < 1e-100 ? 0 : f;
       }
-      rows_.load(first, size, block_);
+      const bool direct = !with_columns_ && intercept_ &&
+                          rows_.write_residuals(model.coef, first, size, table_.data());
+      if (direct) {
+        block_.rows = size;
+        row(0) -= *model.level;
+      } else {
+        rows_.load(first, size, block_);
+      }
       if (!intercept_) block_.exclude_silence();
       row(kRoots) = row(kMemory);
       if (block_.weighted) row(kRoots) *= Eigen::ArrayXd::Map(block_.weights(), size);
       if (block_.weighted || forget) row(kRoots) = row(kRoots).sqrt();
       for (Index part = 0; part < rows_.shape.parts(); ++part) {
-        model.residuals(block_, part, &table_(part, 0));
+        if (!direct) model.residuals(block_, part, &table_(part, 0));
         row(part) *= row(kRoots) * scale_;
       }
       visit(first);
@@ -76,7 +85,7 @@ class Residuals {
   enum { kRoots = 2, kMemory };
 
   const Rows& rows_;
-  bool intercept_;
+  bool with_columns_, intercept_;
   double forgetting_, scale_;
   Index end_, remembered_;
   Block block_;

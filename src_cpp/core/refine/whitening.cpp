@@ -38,7 +38,7 @@ class Whitening final : public Refinement {
  public:
   Whitening(const Rows& source, const Triangle& triangle)
       : source_(source),
-        residuals_(source, triangle),
+        residuals_(source, triangle, 0, false),
         intercept_(triangle.intercept()),
         forgets_(triangle.preparation().forgetting() < 1),
         samples_(triangle.counts().effective()),

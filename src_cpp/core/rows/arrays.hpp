@@ -24,19 +24,20 @@ class ArrayRows : public Rows {
  public:
   /// Refuses shapes that disagree. With `drop_missing`, a row that holds a NaN has weight 0.
   explicit ArrayRows(const Problem& problem, bool drop_missing = false)
-      : A_(problem.A), y_(problem.y), weights_(problem.weights), drop_missing_(drop_missing) {
-    if (y_.rows != A_.rows) {
-      refuse("A has ", A_.rows, " rows but y has ", y_.rows, "; they need one row for each sample",
-             A_.cols == y_.rows ? ". A seems transposed: pass A.T" : "");
+      : given_(problem), drop_missing_(drop_missing) {
+    if (given_.y.rows != given_.A.rows) {
+      refuse("A has ", given_.A.rows, " rows but y has ", given_.y.rows,
+             "; they need one row for each sample",
+             given_.A.cols == given_.y.rows ? ". A seems transposed: pass A.T" : "");
     }
-    if (weights_.data && (weights_.rows != A_.rows || weights_.cols != 1)) {
-      refuse("weights has ", weights_.rows * weights_.cols, " entries but A has ", A_.rows,
-             " rows; give one weight for each row");
+    if (given_.weights.data && (given_.weights.rows != given_.A.rows || given_.weights.cols != 1)) {
+      refuse("weights has ", given_.weights.rows * given_.weights.cols, " entries but A has ",
+             given_.A.rows, " rows; give one weight for each row");
     }
-    if (weights_.complex()) refuse("weights is complex; weights are real inverse variances");
-    shape = {A_.cols, y_.cols, A_.complex() || y_.complex()};
-    count = A_.rows;
-    precision = precision_of(A_);
+    if (given_.weights.complex()) refuse("weights is complex; weights are real inverse variances");
+    shape = {given_.A.cols, given_.y.cols, given_.A.complex() || given_.y.complex()};
+    count = given_.A.rows;
+    precision = precision_of(given_.A);
   }
 
   void load(Index first, Index size, Block& block) const override {
@@ -46,9 +47,9 @@ class ArrayRows : public Rows {
   void load_at(Index first, Index size, Block& block, Index offset) const {
     block.rows = offset + size;
     double* output = block.column(shape.unknowns()) + offset;
-    copy_columns(A_.middle_rows(first, size), block.column(0) + offset, block.stride(),
+    copy_columns(given_.A.middle_rows(first, size), block.column(0) + offset, block.stride(),
                  shape.complex);
-    copy_columns(y_.middle_rows(first, size), output, block.stride(), shape.complex);
+    copy_columns(given_.y.middle_rows(first, size), output, block.stride(), shape.complex);
     for (Index k = 0; drop_missing_ && k < all_y_.cols; ++k) {
       for (Index i = 0; i < size; ++i) {
         double value[2];
@@ -56,11 +57,16 @@ class ArrayRows : public Rows {
         if (std::isnan(value[0]) || std::isnan(value[1])) output[i] = std::nan("");
       }
     }
-    load_weights(weights_, first, size, block, drop_missing_);
+    load_weights(given_.weights, first, size, block, drop_missing_);
   }
+  const Problem* arrays() const override {
+    return given_.weights.data || drop_missing_ || given_.A.complex() != shape.complex ? nullptr
+                                                                                       : &given_;
+  }
+
   void locate(Index first, Index size, Block& block) const override {
-    block.upcoming.bytes = size * item_size(A_);
-    for (const View* view : {&A_, &y_, &weights_}) {
+    block.upcoming.bytes = size * item_size(given_.A);
+    for (const View* view : {&given_.A, &given_.y, &given_.weights}) {
       const Index item = item_size(*view);
       const bool by_column = view->row_stride == item;
       if (!view->data || !(by_column || view->row_stride == view->cols * item)) continue;
@@ -74,10 +80,10 @@ class ArrayRows : public Rows {
   /// Writes one row's shape.width() values and then its weight; all zeros if that is 0.
   void load_row(Index row, double* values) const {
     double* weight = values + shape.width();
-    copy_row(A_, row, values, shape.complex);
-    copy_row(y_, row, values + shape.unknowns(), shape.complex);
+    copy_row(given_.A, row, values, shape.complex);
+    copy_row(given_.y, row, values + shape.unknowns(), shape.complex);
     *weight = 1;
-    if (weights_.data) copy_row(weights_, row, weight, false);
+    if (given_.weights.data) copy_row(given_.weights, row, weight, false);
     const auto missing = [](double value) { return std::isnan(value); };
     if (*weight == 0 || (drop_missing_ && std::any_of(values, weight + 1, missing))) {
       std::fill(values, weight + 1, 0.0);
@@ -86,13 +92,13 @@ class ArrayRows : public Rows {
 
   /// The same rows with one of the outputs.
   ArrayRows output(Index k) const {
-    ArrayRows single({A_, y_.middle_cols(k, 1), weights_}, drop_missing_);
-    single.all_y_ = y_;
+    ArrayRows single({given_.A, given_.y.middle_cols(k, 1), given_.weights}, drop_missing_);
+    single.all_y_ = given_.y;
     return single;
   }
 
  private:
-  View A_, y_, weights_;
+  Problem given_;
   View all_y_;  // after `output`: every output, whose missing values count too
   bool drop_missing_;
 };

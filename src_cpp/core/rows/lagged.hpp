@@ -34,6 +34,9 @@ class Monomials {
   Index count() const { return Index(starts_.size()) - 1; }
   /// A term's factors run from its `factors` to the next term's.
   const Lagged* factors(Index term) const { return factors_.data() + starts_[term]; }
+  /// Those of all terms, in order.
+  const std::vector<Lagged>& factors() const { return factors_; }
+  bool linear() const { return Index(factors_.size()) == count(); }
   Index signals() const { return signals_; }
   Index memory() const { return memory_; }
   /// A signal's longest lag; -1 for an input that no term holds.
@@ -83,6 +86,24 @@ class LaggedRows : public Rows {
     }
   }
 
+  std::optional<Shifts> shifts(bool intercept) const override {
+    const std::vector<Lagged>& columns = terms_.factors();
+    Index runs = 1;
+    for (size_t j = 1; j < columns.size(); ++j)
+      runs +=
+          columns[j].signal != columns[j - 1].signal || columns[j].lag != columns[j - 1].lag + 1;
+    if (!is_plain() || shape.columns < 4 * runs + 2 || count < 2 * shape.columns + 1000) return {};
+    if (!intercept && (recording_.signals().row(0).tail(count).array() == 0).any()) return {};
+    return Shifts{recording_.signals(), columns, terms_.memory()};
+  }
+
+  bool write_residuals(const double* coef, Index first, Index size, double* e) const override {
+    if (!is_plain()) return false;
+    std::copy_n(recording_.output() + number_of(first), size, e);
+    subtract_shifted(recording_.signals(), terms_.factors(), coef, number_of(first), size, e);
+    return true;
+  }
+
   Index number_of(Index row) const override { return row + terms_.memory(); }
 
   /// Writes the weights of the rows at times [time, time + size). Returns whether any may not be 1.
@@ -113,6 +134,13 @@ class LaggedRows : public Rows {
   }
 
  private:
+  bool is_plain() const {
+    for (Index s = 0; s < terms_.signals(); ++s) {
+      if (!recording_.gaps(s).empty()) return false;
+    }
+    return terms_.linear() && !recording_.weights();
+  }
+
   const Monomials& terms_;
   const Recording& recording_;
 };

@@ -1,10 +1,13 @@
 // Sources of rows: whatever can fill a block with a range of the rows of [A y].
 #pragma once
 
+#include <optional>
+
 #include "core/base/errors.hpp"
 #include "core/base/interrupt.hpp"
 #include "core/rows/block.hpp"
 #include "core/rows/reading.hpp"
+#include "core/rows/shifts.hpp"
 
 namespace sparselse::core {
 
@@ -24,6 +27,17 @@ class Rows {
   virtual void load(Index first, Index size, Block& block) const = 0;
   /// Tells `block` where in memory those rows lie, if prefetching them can help.
   virtual void locate(Index /*first*/, Index /*size*/, Block& /*block*/) const {}
+  /// The caller's arrays, if the rows are just those, without weights; else null.
+  virtual const detail::Problem* arrays() const { return nullptr; }
+
+  /// The rows as delayed signals, if they are long runs of those, and all samples of weight 1.
+  virtual std::optional<Shifts> shifts(bool /*intercept*/) const { return {}; }
+  /// Writes y - A coef for those rows, if they have weight 1 and that is quicker than loading them.
+  virtual bool write_residuals(const double* /*coef*/, Index /*first*/, Index /*size*/,
+                               double* /*e*/) const {
+    return false;
+  }
+
   /// The number by which the caller knows a row.
   virtual Index number_of(Index row) const { return row; }
 

@@ -62,6 +62,19 @@ class WhitenedRows : public Rows {
     }
   }
 
+  // Filtering commutes with the lags.
+  std::optional<Shifts> shifts(bool intercept) const override {
+    std::optional<Shifts> found = source_.shifts(intercept);
+    if (!found) return {};
+    const Index length = found->signals.cols() - filtering.order;
+    Matrix work = Matrix::Zero(found->signals.rows(), padded(length) + filtering.order);
+    work.leftCols(found->signals.cols()) = found->signals;
+    for (Index s = 0; s < work.rows(); ++s)
+      kernels::filter(phi_.data(), filtering.order, &work(s, 0), padded(length));
+    found->signals = work.leftCols(length);
+    return found;
+  }
+
   void locate(Index first, Index size, Block& block) const override {
     source_.locate(first + filtering.order, size, block);
   }

@@ -1,0 +1,199 @@
+#include "core/factor/gram.hpp"
+
+#include <cmath>
+
+#include "core/kernels/gram.hpp"
+#include "core/kernels/products.hpp"
+#include "core/rows/reading.hpp"
+
+namespace sparselse::core {
+namespace {
+
+// Errors are about 2^-52 times the squared condition of the equilibrated columns. A few rows
+// exaggerate it, and may have more.
+constexpr double kMostSquaredCondition = 2e4, kMostAtFirst = 2e5;
+// Residuals whose squares are this share of the output's are rounding errors, whose own errors do
+// not matter.
+constexpr double kOnlyRounding = 1e-20;
+
+}  // namespace
+
+void GramBuilder::reserve(const Shape& shape) {
+  n_ = shape.unknowns();
+  width_ = n_ + shape.outputs;
+  products_.resize(n_ + 1, padded(width_));
+  pilots_.setZero(shape.outputs, padded(n_));
+  sums_.resize(2, padded(n_));
+  squares_.resize(width_);
+  excess_.resize(shape.outputs);
+  for (Vector* each : {&norms_, &v_, &w_}) each->resize(n_);
+}
+
+bool GramBuilder::factor_whole(const Matrix& products, const Vector& pilot, const double* energy,
+                               Factor& factor) {
+  complex_ = false;
+  products_ = products;
+  pilots_.row(0).head(n_) = pilot;
+  sums_.setZero();
+  factor.table.setZero();
+  return finish(factor, energy);
+}
+
+// x = R^-1 x
+void GramBuilder::solve(const double* R, double* x) const {
+  for (Index i = n_ - 1; i >= 0; --i) {
+    const double* row = R + i * products_.cols();
+    x[i] = (x[i] - Vector::Map(row + i + 1, n_ - i - 1).dot(Vector::Map(x + i + 1, n_ - i - 1))) *
+           (1 / row[i]);
+  }
+}
+
+// The squared condition, from a few steps of the power method for each end of the spectrum.
+double GramBuilder::condition(const double* R, const double* energy) {
+  const auto row = [&](Index i) { return Vector::Map(R + i * products_.cols() + i, n_ - i); };
+  norms_ = Vector::Map(energy, n_).cwiseSqrt();
+  const auto extreme = [&](auto apply) {
+    for (Index j = 0; j < n_; ++j)
+      v_[j] = double((uint32_t(j + 1) * uint32_t(j + 7) * 2654435761u) >> 16) - 3e4;
+    for (int step = 0; step < 2; ++step) {
+      v_ *= 1 / v_.norm();
+      apply();
+    }
+    return v_.norm();
+  };
+  const double inverse_least = extreme([&] {
+    v_.array() *= norms_.array();
+    for (Index i = 0; i < n_; ++i) {
+      const double x = v_[i] * (1 / row(i)[0]);
+      v_.tail(n_ - i) -= x * row(i);
+      v_[i] = x;
+    }
+    solve(R, v_.data());
+    v_.array() *= norms_.array();
+  });
+  // The largest eigenvalue is from 1 to n.
+  if (!(inverse_least * double(n_) > kMostSquaredCondition) || inverse_least > kMostAtFirst)
+    return inverse_least;
+  return inverse_least * extreme([&] {
+           w_ = v_.cwiseQuotient(norms_);
+           v_.setZero();
+           for (Index i = 0; i < n_; ++i) v_.tail(n_ - i) += row(i).dot(w_.tail(n_ - i)) * row(i);
+           v_.array() /= norms_.array();
+         });
+}
+
+bool GramBuilder::begin(const Factor& factor, const double* energy, bool complex) {
+  if (!(condition(factor.row(0), energy) < kMostAtFirst)) return false;
+  complex_ = complex;
+  products_.setZero();
+  sums_.setZero();
+  for (Index k = 0; k < pilots_.rows(); ++k) {
+    pilots_.row(k).head(n_) = factor.table.col(n_ + k).head(n_);
+    solve(factor.row(0), &pilots_(k, 0));
+  }
+  return true;
+}
+
+void GramBuilder::add(Block& block, Index rows) {
+  const kernels::Columns columns{block.column(0), block.stride(), rows, rows};
+  kernels::Prefetcher prefetcher(block.upcoming, rows);
+  for (Index j = n_; j < width_; ++j) {
+    kernels::subtract_prediction(columns, n_, &pilots_(j - n_, 0), block.column(j),
+                                 &sums_(j == n_, 0), prefetcher);
+    products_(n_, j) += kernels::squared_norm(block.column(j), rows);
+  }
+  kernels::add_products(columns, n_, width_, complex_ ? rows / 2 : rows, products_.data(),
+                        products_.cols(), prefetcher);
+}
+
+// Wide columns of the caller's would not stay in the cache, and narrow rows do not fill a vector.
+bool GramBuilder::reads_in_place(const detail::Problem& arrays) {
+  const View& A = arrays.A;
+  if (A.dtype != Dtype::f64 || arrays.y.cols != 1 ||
+      (uintptr_t(A.data) | A.row_stride | A.col_stride) % 8 != 0)
+    return false;
+  return A.row_stride == 8 ? A.cols <= 48
+                           : A.col_stride == 8 && A.row_stride == 8 * A.cols && A.cols >= 12;
+}
+
+Index GramBuilder::add_in_place(const Rows& source, Index first, Index last, Block& block,
+                                Moments* moments) {
+  const View &A = source.arrays()->A, &y = source.arrays()->y;
+  const bool by_column = A.row_stride == 8;
+  const Index most = by_column
+                         ? block.capacity()
+                         : std::min(block.capacity(), std::clamp<Index>(4096 / n_, 64, 256) & -8),
+              stride = products_.cols();
+  double *e = block.column(0), *ones = block.column(1);
+  std::fill_n(ones, most, 1.0);
+  Index samples = last - first;
+  squares_[n_] = 0;
+  double residual_squares = 0;
+  for (Index rows; first < last; first += rows) {
+    rows = std::min(most, last - first);
+    checkpoint(double(rows * n_));
+    copy_columns(y.middle_rows(first, rows), e, 0, false);
+    squares_[n_] += kernels::squared_norm(e, rows);
+    const double* data = reinterpret_cast<const double*>(A.data + first * A.row_stride);
+    for (Index i = 0, zeros = (Eigen::ArrayXd::Map(e, rows) == 0).count(); zeros > 0 && i < rows;
+         ++i)
+      samples -= e[i] == 0 && Vector::Map(data + i * A.row_stride / 8, n_,
+                                          Eigen::InnerStride<>(A.col_stride / 8))
+                                  .isZero(0);
+
+    if (by_column) {
+      block.upcoming.runs.clear();
+      source.locate(first + rows, std::min(most, source.count - first - rows), block);
+      kernels::Prefetcher prefetcher(block.upcoming, rows);
+      const kernels::Columns columns{const_cast<double*>(data), A.col_stride / 8, rows, rows};
+      kernels::subtract_prediction(columns, n_, pilots_.data(), e, &sums_(1, 0), prefetcher);
+      kernels::add_products(columns, n_, n_, rows, products_.data(), stride, prefetcher);
+      kernels::cross_products(e, 1, data, n_, columns.stride, rows, false, v_.data(), 0);
+      sums_.row(0).head(n_) += v_;
+    } else {
+      kernels::add_row_products({data, n_, rows, n_}, products_.data(), stride);
+      kernels::subtract_row_prediction({data, n_, rows, n_}, pilots_.data(), e, ones - e,
+                                       sums_.data(), sums_.cols());
+    }
+    const auto own = kernels::moments(e, rows);
+    residual_squares += own[1];
+    if (moments) *moments += {own[0], own[1], own[2], own[3]};
+  }
+  products_.rightCols(stride - n_).setZero();
+  products_.col(n_) << sums_.row(0).head(n_).transpose(), residual_squares;
+  squares_.head(n_) = products_.diagonal().head(n_);
+  return samples;
+}
+
+// The products were those of the rows [re -im] alone. Those of [im re] follow from them.
+void GramBuilder::add_conjugate_rows() {
+  for (Index i = 0; i < n_; i += 2) {
+    for (Index j = i; j < n_; j += 2) {
+      auto pair = products_.block<2, 2>(i, j);
+      const double same = pair.trace(), crossed = j > i ? pair(0, 1) - pair(1, 0) : 0;
+      pair << same, crossed, -crossed, same;
+    }
+  }
+}
+
+bool GramBuilder::finish(Factor& factor, const double* energy) {
+  if (complex_) add_conjugate_rows();
+  factor.table.block(0, n_, n_, width_ - n_).setZero();  // what the first fit leaves of Z
+  if (!kernels::cholesky(products_.data(), factor.row(0), n_, products_.cols())) return false;
+  if (!(condition(products_.data(), energy) < kMostSquaredCondition)) return false;
+  for (Index j = n_; j < width_; ++j) {
+    auto z = products_.col(j).head(n_);
+    const double squares = products_(n_, j) + factor.table(n_, j), rss = squares - z.squaredNorm();
+    if (!(squares <= kMostExcess * rss || squares <= kOnlyRounding * energy[j])) return false;
+    products_(n_, j) = std::max(rss, 0.0);
+    v_ = z;
+    solve(products_.data(), v_.data());
+    excess_[j - n_] = sums_.row(1).head(n_).dot(v_);
+    for (Index i = 0; i < n_; ++i)
+      z[i] += products_.row(i).segment(i, n_ - i).dot(pilots_.row(j - n_).segment(i, n_ - i));
+  }
+  factor.table = products_;
+  return true;
+}
+
+}  // namespace sparselse::core

@@ -1,0 +1,63 @@
+// The same factor from the Gram matrix, at half the arithmetic, where that is as good.
+#pragma once
+
+#include "core/factor/builder.hpp"
+#include "core/rows/rows.hpp"
+
+namespace sparselse::core {
+
+/// Whether so many rows save more than it costs to check and factor their Gram matrix.
+inline bool gram_pays(const Shape& shape, Index rows) {
+  const Index n = shape.unknowns();
+  return n >= 6 && shape.outputs < n && rows * shape.parts() >= 2 * n + 6000 / n + 130;
+}
+
+/// Gathers the products of rows that come after those of a factor. The outputs enter as the
+/// residuals of that factor's fit, so exact data stays exact. Only `reserve` allocates.
+class GramBuilder {
+ public:
+  /// The residual sum of squares loses the digits by which the first fit's exceeds it.
+  static constexpr double kMostExcess = 300;
+
+  void reserve(const Shape& shape);
+
+  /// Returns false if the factor's columns, whose squared norms are `energy`, are too nearly
+  /// dependent. The scales of all columns must then stay until `finish`.
+  bool begin(const Factor& factor, const double* energy, bool complex);
+  /// Takes the first `rows` (padded) rows of a prepared block, and leaves residuals in its outputs'
+  /// columns.
+  void add(Block& block, Index rows);
+  /// Whether those arrays need not be copied into blocks.
+  static bool reads_in_place(const detail::Problem& arrays);
+  /// Takes a multiple of 8 rows of the source's arrays, before any block. Returns how many are
+  /// samples.
+  Index add_in_place(const Rows& source, Index first, Index last, Block& block, Moments* moments);
+  /// Those rows' squared norm in each column.
+  const double* squares() const { return squares_.data(); }
+
+  /// Adds all those rows to the factor. Returns false, and leaves that undefined, if they turn out
+  /// too nearly dependent, or far from its fit.
+  bool finish(Factor& factor, const double* energy);
+
+  /// All three steps at once, for the `products` of real columns and of one output's residuals
+  /// under the coefficients `pilot`, laid out as a factor's table.
+  bool factor_whole(const Matrix& products, const Vector& pilot, const double* energy,
+                    Factor& factor);
+
+  /// How much larger the sum of output k's residuals was than under the finished fit.
+  double excess_sum(Index k) const { return excess_[k]; }
+
+ private:
+  double condition(const double* R, const double* energy);
+  void solve(const double* R, double* x) const;
+  void add_conjugate_rows();
+
+  Index n_ = 0, width_ = 0;
+  bool complex_ = false;
+  Matrix products_;  // as a factor's table
+  Matrix pilots_;    // each output's coefficients
+  Matrix sums_;      // the columns' products with residuals that were read in place, and their sums
+  Vector squares_, norms_, v_, w_, excess_;
+};
+
+}  // namespace sparselse::core
