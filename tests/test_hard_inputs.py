@@ -255,3 +255,20 @@ def test_silence(estimate):
 def test_bad_arguments(arguments, kind, message):
     with pytest.raises(kind, match=message):
         sl.fit(**{"A": A, "y": Y, **arguments})
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_long_runs_that_are_read_in_place(order):
+    rng = np.random.default_rng(0)
+    A = np.asarray(rng.standard_normal((5000, 20)) + 0.5, order=order)
+    y = A[:, 3] + rng.standard_normal(5000)
+    A[2000:2100], y[2000:2100] = 0, 0
+    fit = sl.fit(A, y)
+    assert fit.n_samples == 4900
+    assert abs(fit.mean_score) < 3
+    assert_allclose(fit.coef_lse, np.linalg.lstsq(A, y)[0], atol=1e-13)
+    A[3000:, 7] *= 1e200
+    assert_allclose(sl.fit(A, y).coef, fit.coef)
+    A[4321, 11] = np.nan
+    with pytest.raises(ValueError, match="row 4321, column 11"):
+        sl.fit(A, y)

@@ -278,3 +278,19 @@ class StreamMachine(RuleBasedStateMachine):
 
 TestStreamMachine = StreamMachine.TestCase
 TestStreamMachine.settings = settings(max_examples=60, stateful_step_count=30)
+
+
+@pytest.mark.parametrize(("forgetting", "intercept"), [(1, False), (0.97, True)])
+def test_each_step_selects_as_a_fresh_fit_does(forgetting, intercept):
+    """Steps update the inverse of the triangle, and do not compute it anew."""
+    rng = np.random.default_rng(0)
+    A = rng.standard_normal((400, 37)) * np.geomspace(1e-3, 1e3, 37)
+    A[:60, 5] = A[:60, 4] * (1 + 1e-9 * rng.standard_normal(60))
+    A[200:] *= 30
+    y = A[:, ::4] @ (0.3 / A[:200, ::4].std(axis=0)) + rng.standard_normal(400)
+    options = {"forgetting": forgetting, "intercept": intercept}
+    steps = sl.Stream(37, **options).run(A, y).coef
+    for k in range(80, 400, 3):
+        assert_allclose(
+            steps[k], sl.fit(A[: k + 1], y[: k + 1], noise="white", **options).coef, rtol=1e-7
+        )

@@ -7,6 +7,7 @@ import pytest
 from helpers import assert_same_fit
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal
+from scipy.signal import lfilter
 
 import sparselse as sl
 from benchmarks.designs import arx_plant, lagged, narx_plant
@@ -229,3 +230,16 @@ def test_no_reference_to_a_dtype_leaks():
         model = identify(u, y, 3, 3)
         model.simulate(u, model.predict(u, y)[:3])
     assert sys.getrefcount(y.dtype) < before + 50
+
+
+@pytest.mark.parametrize("noise", [0, 1e-6, 1])
+@pytest.mark.parametrize("model", ["white", "ar"])
+def test_a_long_fir_model_from_correlations(model, noise):
+    u, e = np.random.default_rng(0).standard_normal((2, 5000))
+    y = 40 + lfilter(np.r_[0, 1, np.zeros(30), -0.5], 1, u + 7) + noise * lfilter([1], [1, -0.7], e)
+    ours = sl.sysid.identify(u + 7, y, 0, 40, noise=model).fit
+    A = np.column_stack([u[40 - lag : 5000 - lag] + 7 for lag in range(41)])
+    plain = sl.fit(A, y[40:], intercept=True, noise=model)
+    assert ours.noise_order == plain.noise_order
+    assert_allclose([*ours.coef, ours.intercept], [*plain.coef, plain.intercept], rtol=1e-10)
+    assert_allclose(ours.stderr, plain.stderr, rtol=1e-6, atol=1e-14)

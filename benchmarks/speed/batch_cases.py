@@ -42,6 +42,12 @@ def fortran(rows: int, n: int) -> tuple[Array, Array]:
     return np.asfortranarray(A), y
 
 
+def conditioned(rows: int, n: int, condition: float) -> tuple[Array, Array]:
+    """The last column is nearly the one before it."""
+    A, y = problem(rows, n)
+    return np.c_[A[:, :-1], A[:, -2] + 2 / condition * A[:, -1]], y
+
+
 def selectors() -> dict[str, Entrant]:
     """Those that need the number of terms are told it."""
 
@@ -171,8 +177,8 @@ def sections(seed: int) -> list[Section]:
             "lapack",
             "fit against the best LAPACK QR route",
             shaped(SHAPES + drawn, FIT, {"LAPACK QR": peers.best_lapack_qr}, call(reference.fit)),
-            2,
-            3.5,
+            3,
+            4.5,
         ),
         Section(
             "lstsq",
@@ -188,9 +194,23 @@ def sections(seed: int) -> list[Section]:
                 Case(size(*s) + ", Fortran", partial(fortran, *s), call(sl.fit), NORMAL)
                 for s in both_orders
             ],
-            1,
             2,
+            3,
             threads=None,
+        ),
+        Section(
+            "conditioning",
+            "fit on well- and ill-conditioned columns against the best LAPACK QR route",
+            [
+                Case(
+                    f"{size(*s)}, condition {condition:g}",
+                    partial(conditioned, *s, condition),
+                    FIT,
+                    {"LAPACK QR": peers.best_lapack_qr},
+                )
+                for s in [(2000, 20), (10_000, 50), (200_000, 32), (15_000, 300)]
+                for condition in (10, 1e6)
+            ],
         ),
         Section(
             "threads",
@@ -198,7 +218,7 @@ def sections(seed: int) -> list[Section]:
             shaped(SHAPES[4:], call(sl.fit, threads=2), {"one thread": FIT}),
             1.7,
         ),
-        Section("selectors", "fit against other selection libraries", rivals, 2),
+        Section("selectors", "fit against other selection libraries", rivals, 1.5),
         Section(
             "options",
             "fit with each rule, option and container",

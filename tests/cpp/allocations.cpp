@@ -61,7 +61,7 @@ static void loops_allocate_nothing(Options options, Index window, bool aliased) 
           for (Index i = 0, kept = 0; i < rows; ++i) {
             const Index now = (stream.step(A.row(i), y[i], i % 2 + 1.0).array() != 0).count();
             changes += now != std::exchange(kept, now);
-            tracker.step(A.row(i), y[i]);
+            tracker.step(A.row(i), y[i] + (i > 300) * 9 * A(i, 0));
             if (!stream.ready()) continue;
             stream.predict(A.row(i), prediction);
             stream.fit(reused);

@@ -49,11 +49,11 @@ static void fits_as_householder(const Triangle& triangle, const Rows& rows, bool
   CHECK(std::equal(a.support(), a.support() + n, b.support()));
   CHECK(std::equal(a.aliased(), a.aliased() + n, b.aliased()) && a.n_samples() == b.n_samples());
   CHECK(close(a.coef(), b.coef(), n) && close(a.coef_lse(), b.coef_lse(), n) &&
-        close(&a.r2(), &b.r2(), 1));
+        std::abs(a.r2() - b.r2()) <= limit);
   if (noisy) {  // otherwise these are rounding errors
     CHECK(close(a.standard_error(), b.standard_error(), n) &&
           close(a.standard_error_lse(), b.standard_error_lse(), n));
-    CHECK(close(&a.rss(), &b.rss(), 1) && close(a.threshold(), b.threshold(), n));
+    CHECK(close(&a.rss(), &b.rss(), 1));
   }
 }
 

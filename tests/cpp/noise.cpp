@@ -41,7 +41,7 @@ static void outliers_are_left_out(Index rows) {
   const BasicFit<Scalar> result = fit<Scalar>(A, y, options);
   CHECK(keeps_only_the_first(result.support) && std::abs(result.coef[0] - 3.0) < 0.3);
   CHECK(std::count(result.outliers.begin(), result.outliers.end(), 7) == 1);
-  CHECK(result.outliers.back() == rows - 1);
+  CHECK(result.outliers.back() == rows - 1 && Index(result.outliers.size()) < rows / 20);
 }
 
 static void intervals_cover() {

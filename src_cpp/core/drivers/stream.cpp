@@ -67,11 +67,15 @@ void Stream::update(const Problem& rows, int threads) {
 const double* Stream::coefficients() {
   if (!stale_) return coef_.data();
   if (const Triangle& triangle = memory_.current(); triangle.ready()) {
-    estimator_.for_each_output(triangle, false, [&](Index k, const Estimate& estimate) {
-      double *coef = &coef_[k * shape().unknowns()], *level = &level_[k * shape().parts()];
-      write_model(estimate.full, estimate.kept, coef, level);
-      write_intercept(estimate.full.terms(), {coef, level}, &intercept_[k * shape().parts()]);
-    });
+    estimator_.for_each_output(
+        triangle, false,
+        [&](Index k, const Estimate& estimate) {
+          double *coef = &coef_[k * shape().unknowns()], *level = &level_[k * shape().parts()];
+          write_model(estimate.full, estimate.kept, coef, level);
+          write_intercept(estimate.full.terms(), {coef, level}, &intercept_[k * shape().parts()]);
+        },
+        memory_.update_since(std::exchange(designed_time_, -1)));
+    designed_time_ = memory_.time();
   } else {
     for (Vector* values : {&coef_, &level_, &intercept_}) values->setZero();
   }
@@ -150,6 +154,7 @@ void Stream::reset() {
   if (shape().complex && real_at_first_)
     *this = Stream({shape().columns, shape().outputs}, options_, memory_.window());
   memory_.clear();
+  designed_time_ = -1;
   stale_ = true;
 }
 
@@ -159,6 +164,7 @@ void Stream::configure(std::shared_ptr<const Rule> rule, const Structure& struct
   options.structure = structure;
   estimator_ = Estimator(shape(), options);
   options_ = std::move(options);
+  designed_time_ = -1;
   stale_ = true;
 }
 

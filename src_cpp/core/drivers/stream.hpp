@@ -33,7 +33,10 @@ class Stream final : public detail::StreamCore {
   const double* intercept() override { return coefficients(), intercept_.data(); }
   /// The predictions are complex if the stream or A is.
   void predict(const View& A, double* y) override;
-  void fit(Results results) override { write_records(estimator_, memory_.current(), results); }
+  void fit(Results results) override {
+    designed_time_ = -1;
+    write_records(estimator_, memory_.current(), results);
+  }
   const Memory& memory() const { return memory_; }
 
   /// Roughly the processor cycles of one estimate, with a search.
@@ -57,6 +60,7 @@ class Stream final : public detail::StreamCore {
   Memory memory_;
   Estimator estimator_;
   Vector coef_, level_, intercept_, row_;
+  Index designed_time_ = -1;  // of the triangle that the estimator has last read; -1 if unknown
   bool real_at_first_, stale_ = true;
 };
 

@@ -9,9 +9,8 @@
 namespace sparselse::core {
 namespace {
 
-// Errors are about 2^-52 times the squared condition of the equilibrated columns. A few rows
-// exaggerate it, and may have more.
-constexpr double kMostSquaredCondition = 2e4, kMostAtFirst = 2e5;
+// Errors are about 2^-52 times the squared condition of the equilibrated columns.
+constexpr double kMostSquaredCondition = 5e3;
 // Residuals whose squares are this share of the output's are rounding errors, whose own errors do
 // not matter.
 constexpr double kOnlyRounding = 1e-20;
@@ -72,8 +71,7 @@ double GramBuilder::condition(const double* R, const double* energy) {
     v_.array() *= norms_.array();
   });
   // The largest eigenvalue is from 1 to n.
-  if (!(inverse_least * double(n_) > kMostSquaredCondition) || inverse_least > kMostAtFirst)
-    return inverse_least;
+  if (!(inverse_least * double(n_) > kMostSquaredCondition)) return inverse_least;
   return inverse_least * extreme([&] {
            w_ = v_.cwiseQuotient(norms_);
            v_.setZero();
@@ -82,8 +80,10 @@ double GramBuilder::condition(const double* R, const double* energy) {
          });
 }
 
-bool GramBuilder::begin(const Factor& factor, const double* energy, bool complex) {
-  if (!(condition(factor.row(0), energy) < kMostAtFirst)) return false;
+bool GramBuilder::begin(const Factor& factor, const double* energy, bool complex, double rows) {
+  // Few rows exaggerate the condition.
+  if (!(condition(factor.row(0), energy) * (1 - double(n_) / rows) < kMostSquaredCondition))
+    return false;
   complex_ = complex;
   products_.setZero();
   sums_.setZero();

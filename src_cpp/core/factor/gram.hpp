@@ -21,9 +21,9 @@ class GramBuilder {
 
   void reserve(const Shape& shape);
 
-  /// Returns false if the factor's columns, whose squared norms are `energy`, are too nearly
-  /// dependent. The scales of all columns must then stay until `finish`.
-  bool begin(const Factor& factor, const double* energy, bool complex);
+  /// Returns false if the columns of the factor of so many real `rows`, whose squared norms are
+  /// `energy`, are too nearly dependent. The scales of all columns must then stay until `finish`.
+  bool begin(const Factor& factor, const double* energy, bool complex, double rows);
   /// Takes the first `rows` (padded) rows of a prepared block, and leaves residuals in its outputs'
   /// columns.
   void add(Block& block, Index rows);

@@ -30,6 +30,7 @@ Memory::Memory(const Shape& shape, bool intercept, double forgetting, Index wind
       ring_(window ? window : batch_, shape.width() + 1),
       staged_(shape.width() + 1),
       row_scratch_(2 * padded(shape.width())),
+      update_(shape),
       scratch_(shape, Block::best_capacity(shape)),
       settled_(shape, intercept, forgetting),
       live_(settled_),
@@ -134,7 +135,7 @@ const Triangle& Memory::current() {
   }
   for (; live_time_ < time_; ++live_time_) {
     const double* row = slot(live_time_);
-    live_.absorb_row(row, row[shape().width()], live_time_, row_scratch_.data());
+    live_.absorb_row(row, row[shape().width()], live_time_, row_scratch_.data(), update_);
   }
   // As in one array of the remembered rows, which is of floats only if they all are.
   const Index oldest = window_ ? std::max<Index>(time_ - window_, 0) : 0;

@@ -33,6 +33,13 @@ class Memory {
   Memory as_complex() const;
 
   const Triangle& current();
+  /// What turned the triangle that `current` gave at time `since` into the one that it gave last;
+  /// null if that was more than one row's update.
+  const RowUpdate* update_since(Index since) const {
+    return !window_ && update_.complete && since == live_time_ - 1 && since >= settled_time_
+               ? &update_
+               : nullptr;
+  }
 
   const Shape& shape() const { return settled_.shape(); }
   Index window() const { return window_; }
@@ -63,6 +70,7 @@ class Memory {
   Index leaves_ = 0;  // whole blocks that stay in the window until the next is complete
   Matrix ring_;
   Vector staged_, row_scratch_;
+  RowUpdate update_;
   Scratch scratch_;
   Triangle settled_, live_, spare_;
   std::vector<Triangle> tree_;  // node i merges 2i and 2i + 1; leaves_ + k is a block's

@@ -123,6 +123,23 @@ bool Preparation::rescale_values(Index j, double* x, Index count, double squares
   return true;
 }
 
+bool Preparation::scale_row(double* x, Factor& held) {
+  double* energies = &table_(kEnergy, 0);
+  const double* scales = scale();
+  Index usual = 0;
+  for (Index j = 0, width = width_; j < width; ++j)
+    usual += in_range(energies[j] + (x[j] * scales[j]) * (x[j] * scales[j]));
+  if (usual < width_) {
+    for (Index j = 0; j < width_; ++j) scale_values(j, x + j, 1, x[j] * x[j], held);
+    return false;
+  }
+  for (Index j = 0, width = width_; j < width; ++j) {
+    x[j] *= scales[j];
+    energies[j] += x[j] * x[j];
+  }
+  return true;
+}
+
 double Preparation::scale_alone(double* x, Index count, double& squares) {
   if (in_range(squares)) return 1;
   const double largest = largest_usable(x, count, squares);

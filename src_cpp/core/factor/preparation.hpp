@@ -44,6 +44,9 @@ class Preparation {
     table_(kEnergy, j) += squares;
     return true;
   }
+  /// The same for a finite row. Returns whether the rows held are as they were.
+  bool scale_row(double* x, Factor& held);
+
   /// The same for a column that is whole. Updates `squares` and returns the scale; 0 for false.
   static double scale_alone(double* x, Index count, double& squares);
 
@@ -55,6 +58,7 @@ class Preparation {
   const Shape& shape() const { return shape_; }
   bool intercept() const { return intercept_; }
   double forgetting() const { return forgetting_; }
+  double root_forgetting() const { return root_forgetting_; }
   const Counts& counts() const { return counts_; }
   // Padded, and by column of the real form, so that output k is at unknowns() + k:
   const double* energy() const { return row(kEnergy); }  ///< squared norms, centered and scaled

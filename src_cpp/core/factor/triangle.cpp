@@ -41,9 +41,12 @@ void Triangle::for_each_block(const Rows& source, Index first, Index last, Index
 // Returns false, and changes nothing, if that would be less accurate.
 bool Triangle::absorb_by_gram(const Rows& source, Index first, Index last, Index size,
                               Scratch& scratch, Index epoch) {
+  if (counts().samples <= shape().columns) return false;
   scratch.reserve_gram();
   GramBuilder& gram = scratch.gram;
-  if (!gram.begin(factor_, preparation_.energy(), shape().complex)) return false;
+  if (!gram.begin(factor_, preparation_.energy(), shape().complex,
+                  double(counts().samples * shape().parts())))
+    return false;
   auto& [preparation, factor] = *scratch.before;
   preparation = preparation_;
   factor = factor_;
@@ -98,15 +101,19 @@ void Triangle::absorb(const Rows& source, Index first, Index last, Scratch& scra
   reflect(last);
 }
 
-void Triangle::absorb_row(const double* values, double weight, Index time, double* scratch) {
+void Triangle::absorb_row(const double* values, double weight, Index time, double* scratch,
+                          RowUpdate& update) {
   const Index raw = shape().width(), n = factor_.n, width = factor_.width;
   const auto zero = [](double value) { return value == 0; };
+  update.complete = false;
   if (weight == 0 || (!intercept() && std::all_of(values, values + raw, zero))) return;
+  update.complete = !shape().complex && time == counts().time + 1;
+  update.fade = preparation_.root_forgetting();
   preparation_.prepare_row(values, weight, time, scratch, factor_);
   for (Index part = 0; part < shape().parts(); ++part) {
     double* x = scratch + part * padded(raw);
-    for (Index j = 0; j < width; ++j) preparation_.scale_values(j, x + j, 1, x[j] * x[j], factor_);
-    kernels::absorb_row(factor_.row(0), factor_.table.cols(), n, width, x);
+    update.complete &= preparation_.scale_row(x, factor_);
+    kernels::absorb_row(factor_.row(0), factor_.table.cols(), n, width, x, update.rotations.data());
     for (Index j = n; j < width; ++j) factor_.row(n)[j] += x[j] * x[j];
   }
 }

@@ -15,6 +15,15 @@ struct Output {
   Counts counts;
 };
 
+/// How one real row has changed a factor: that was multiplied by `fade`, and then rotated.
+struct RowUpdate {
+  explicit RowUpdate(const Shape& shape) : rotations(2 * shape.unknowns()) {}
+
+  Vector rotations;  ///< a cosine and a sine for each row of R
+  double fade = 1;
+  bool complete = false;  ///< whether nothing else has happened to it
+};
+
 /// A Preparation and the Factor of the rows that it has prepared. Both can be read, but change only
 /// together, by adding rows. Only the constructors and the first moments allocate. After an
 /// exception the contents are undefined.
@@ -36,7 +45,8 @@ class Triangle {
   /// Absorbs one validated row of `shape().width()` values, later than all others. It is faster
   /// than a block of one, but its errors add up, so it is for short runs. `scratch` holds
   /// 2 * padded(width) doubles.
-  void absorb_row(const double* values, double weight, Index time, double* scratch);
+  void absorb_row(const double* values, double weight, Index time, double* scratch,
+                  RowUpdate& update);
   /// Absorbs the rows of `other`, their times moved by `delay` and their weights multiplied by
   /// `weight`.
   void merge(const Triangle& other, Scratch& scratch, Index delay = 0, double weight = 1);

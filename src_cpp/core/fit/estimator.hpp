@@ -31,10 +31,11 @@ class Estimator {
     return {full, selection_, workspace_.kept};
   }
 
-  /// Calls read(k, estimate) for each output k of a triangle.
+  /// Calls read(k, estimate) for each output k of a triangle. `update` is as in Design::assign.
   template <class F>
-  void for_each_output(const Triangle& triangle, bool with_thresholds, F read) {
-    design_.assign(triangle);
+  void for_each_output(const Triangle& triangle, bool with_thresholds, F read,
+                       const RowUpdate* update = nullptr) {
+    design_.assign(triangle, update);
     for (Index k = 0; k < triangle.shape().outputs; ++k) {
       if (k > 0) checkpoint(1e3 * double(triangle.shape().columns));
       const Output output = triangle.output(k);

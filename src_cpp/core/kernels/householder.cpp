@@ -140,19 +140,20 @@ void absorb_block(double* R, Index stride, Index n, Index width, const Columns& 
   });
 }
 
-void absorb_row(double* R, Index stride, Index n, Index width, double* x) {
+void absorb_row(double* R, Index stride, Index n, Index width, double* x, double* rotations) {
   const Index extent = padded(width);
   double b = x[0];
-  for (Index j = 0; j < n; ++j, R += stride) {
+  for (Index j = 0; j < n; ++j, R += stride, rotations += 2) {
     const double a = R[j], squared = a * a + b * b;
     if (squared < kNegligible) {
       b = x[j + 1];
+      rotations[0] = 1, rotations[1] = 0;
       continue;
     }
     // The root and the quotient run side by side, and the next pivot does not wait for the vectors.
     const double inverse = std::sqrt(squared) * (1 / squared);
     const double next = (a * x[j + 1] - b * R[j + 1]) * inverse;
-    rotate(a * inverse, b * inverse, R, x, j, extent);
+    rotate(rotations[0] = a * inverse, rotations[1] = b * inverse, R, x, j, extent);
     b = next;
   }
 }

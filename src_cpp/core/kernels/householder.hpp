@@ -18,7 +18,7 @@ void absorb_block(double* R, Index stride, Index n, Index width, const Columns& 
                   const Upcoming& upcoming);
 
 /// The same for one padded row `x`, by Givens rotations. They leave rounding errors, not zeros,
-/// below the diagonal.
-void absorb_row(double* R, Index stride, Index n, Index width, double* x);
+/// below the diagonal. Writes each one's cosine and sine to `rotations`.
+void absorb_row(double* R, Index stride, Index n, Index width, double* x, double* rotations);
 
 }  // namespace sparselse::kernels

@@ -11,29 +11,63 @@ namespace sparselse::kernels {
 inline void invert_triangle(const double* R, const double* inverse, Index n, Index width, double* L,
                             double* norms) {
   using namespace simd;
-  // Row j of L is (e_j - sum_i R_ij L_i) / R_jj. Four rows of one strip of lanes go together.
-  for (Index strip = 0; strip < n; strip += kLanes) {
+  // Row j of L is (e_j - sum_i R_ij L_i) / R_jj. Four rows of a strip of a few vectors go together.
+  in_groups<kTile>(0, padded(n) / kLanes, [&](Index number, auto vectors) SPARSELSE_INLINE {
+    constexpr int V = vectors;
+    const Index strip = number * kLanes;
     core::checkpoint_square(n);
-    for (Index j = 0; j < strip; ++j) store(L + j * width + strip, Vec{});
-    const Vec numbers = lane_numbers() + double(strip);
-    Vec squares{};
+    for (Index j = 0; j < strip; ++j)
+      unroll<V>([&](auto v) SPARSELSE_INLINE { store(L + j * width + strip + v * kLanes, Vec{}); });
+    Vec squares[V] = {};
     in_groups<4>(strip, n, [&](Index j, auto count) SPARSELSE_INLINE {
-      Vec x[count];
-      unroll<count>([&](auto q)
-                        SPARSELSE_INLINE { x[q] = numbers == double(j + q) ? splat(1) : Vec{}; });
+      constexpr int Q = count;
+      Vec x[Q][V];
+      unroll<Q>([&](auto q) SPARSELSE_INLINE {
+        unroll<V>([&](auto v) SPARSELSE_INLINE {
+          x[q][v] = lane_numbers() == double(j + q - strip - v * kLanes) ? splat(1) : Vec{};
+        });
+      });
       for (Index i = strip; i < j; ++i) {
-        const Vec above = load(L + i * width + strip);
-        unroll<count>([&](auto q) SPARSELSE_INLINE { x[q] -= R[i * width + j + q] * above; });
+        unroll<V>([&](auto v) SPARSELSE_INLINE {
+          const Vec above = held(load(L + i * width + strip + v * kLanes));
+          unroll<Q>([&](auto q) SPARSELSE_INLINE { x[q][v] -= R[i * width + j + q] * above; });
+        });
       }
-      unroll<count>([&](auto q) SPARSELSE_INLINE {
-        unroll<q>([&](auto p) SPARSELSE_INLINE { x[q] -= R[(j + p) * width + j + q] * x[p]; });
-        x[q] *= inverse[j + q];
-        squares += x[q] * x[q];
-        store(L + (j + q) * width + strip, x[q]);
+      unroll<Q>([&](auto step) SPARSELSE_INLINE {
+        constexpr int q = step;
+        unroll<V>([&](auto v) SPARSELSE_INLINE {
+          unroll<q>([&](auto p)
+                        SPARSELSE_INLINE { x[q][v] -= R[(j + p) * width + j + q] * x[p][v]; });
+          x[q][v] *= inverse[j + q];
+          squares[v] += x[q][v] * x[q][v];
+          store(L + (j + q) * width + strip + v * kLanes, x[q][v]);
+        });
       });
     });
-    store(norms + strip, squares);
-  }
+    unroll<V>([&](auto v) SPARSELSE_INLINE { store(norms + strip + v * kLanes, squares[v]); });
+  });
+}
+
+/// Updates that L and its `norms` for the rotations that took a row into R, after L was multiplied
+/// by `factor`.
+inline void rotate_inverse(const double* rotations, double factor, Index n, Index width, double* L,
+                           double* norms) {
+  using namespace simd;
+  in_groups<8>(0, padded(n) / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
+    const Index at = strip * kLanes;
+    Vec spare[count] = {}, squares[count] = {};
+    for (Index j = at; j < n; ++j) {
+      const double c = rotations[2 * j], s = rotations[2 * j + 1];
+      unroll<count>([&](auto q) SPARSELSE_INLINE {
+        double* own = L + j * width + at + q * kLanes;
+        const Vec before = load(own) * factor, after = c * before + s * spare[q];
+        spare[q] = c * spare[q] - s * before;
+        squares[q] += after * after;
+        store(own, after);
+      });
+    }
+    unroll<count>([&](auto q) SPARSELSE_INLINE { store(norms + at + q * kLanes, squares[q]); });
+  });
 }
 
 /// Row k of L = (e_column - sum over i < k of W(i, column) L_i) * inverse.

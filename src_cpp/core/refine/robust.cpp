@@ -140,14 +140,16 @@ class Trimming final : public Refinement {
   void measure_residuals(Record latest) {
     const Shape& shape = rows_.shape;
     const FullModel full = fitter_.full_model(0);
-    std::vector<double> sample;
+    std::vector<double> sample[2];
     for_some_rows(full_model_of(latest), kResidualSample, [&](Index i) {
       for (Index part = 0; part < shape.parts(); ++part)
-        sample.push_back(residuals_.values(part)[i]);
+        sample[part].push_back(residuals_.values(part)[i]);
     });
-    double median;
+    // The real and imaginary parts may have different noise.
+    double median, other;
     const double deviation =
-        robust_scale(sample, median) * std::sqrt(samples_ / spare_ * double(shape.parts()));
+        std::hypot(robust_scale(sample[0], median), robust_scale(sample[1], other)) *
+        std::sqrt(samples_ / spare_);
     residuals_.for_each_block(full_model_of(latest), 0, residuals_.end(), false, [&](Index row) {
       const auto roots = residuals_.roots(), re = residuals_.values(0), im = residuals_.values(1);
       for (Index i = 0; i < roots.size(); ++i) {

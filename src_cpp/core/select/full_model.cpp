@@ -5,6 +5,13 @@
 
 namespace sparselse::core {
 
+namespace {
+
+// Columns that are nearer than this to being aliased get a fresh inverse at every step.
+constexpr double kMostRiskToUpdate = 1e-6;
+
+}  // namespace
+
 void refuse_samples(const Shape& shape, bool intercept, double samples, Index rows) {
   const Index needed = shape.columns + intercept + 1;
   const std::string need = text(double(shape.columns)) + " columns" +
@@ -27,7 +34,7 @@ Design::Design(const Shape& shape, const Structure& structure, const Indices& al
       errors_(uncertainty_),
       lse_(uncertainty_) {}
 
-Design& Design::assign(const Triangle& triangle) {
+Design& Design::assign(const Triangle& triangle, const RowUpdate* update) {
   const Preparation& prepared = triangle.preparation();
   const Counts& counts = triangle.counts();
   const Shape& shape = terms_.shape;
@@ -53,10 +60,19 @@ Design& Design::assign(const Triangle& triangle) {
   }
 
   // By Cauchy-Schwarz this bound clears every column, in any order, without a test of each.
-  subset_.assign_all(triangle.factor());
-  const bool clear = double(n) * kernels::weighted_squares(subset_.variance(), uncertainty_.data(),
-                                                           errors_.size()) <
-                     1;
+  const auto risk = [&] {
+    return double(n) *
+           kernels::weighted_squares(subset_.variance(), uncertainty_.data(), errors_.size());
+  };
+  // An updated inverse keeps the rounding errors of the largest that it has been.
+  const double before = std::exchange(risk_, 0);
+  const bool updates = update && before > 0 && before < kMostRiskToUpdate;
+  if (updates) subset_.update_all(triangle.factor(), *update);
+  double now = updates ? risk() : 0;
+  const bool afresh = !(now > before / 1e4);
+  if (afresh) subset_.assign_all(triangle.factor()), now = risk();
+  const bool clear = now < 1;
+  if (clear) risk_ = afresh ? now : std::max(now, before);
   if (!clear) subset_.assign_independent(triangle.factor(), terms_.priority, uncertainty_.data());
   if (!clear || any_aliased_) terms_.set_independent(subset_.members(), subset_.size());
   any_aliased_ = !clear;

@@ -23,7 +23,8 @@ class Design {
   Design(const Shape& shape, const Structure& structure, const Indices& also_forced);
 
   /// Refuses a triangle that is not ready. It may be moved, but not changed, while this is in use.
-  Design& assign(const Triangle& triangle);
+  /// `update`, if given, is all that has happened to it since the last call.
+  Design& assign(const Triangle& triangle, const RowUpdate* update = nullptr);
   /// The result refers to `output`, and lasts until the next call of either method.
   FullModel fit(const Output& output);
   FullModel fit(Output&&) = delete;
@@ -38,6 +39,8 @@ class Design {
   const double *scale_ = nullptr, *mean_high_ = nullptr, *mean_low_ = nullptr;
   bool intercept_ = false, any_aliased_ = false;
   double error_bound_ = 0;
+  double risk_ = 0;  // the largest weighted variance since the inverse was computed afresh; 0 if it
+                     // cannot be updated
   // The norm of each column's error, as the rank test and the rounding floor reckon it.
   Vector uncertainty_, errors_;
   Vector lse_;

@@ -40,6 +40,17 @@ void Subset::assign_all(const Factor& factor) {
   kernels::invert_triangle(w(0), inverse, size_, width_, l(0), variance_.data());
 }
 
+void Subset::update_all(const Factor& factor, const RowUpdate& update) {
+  // What lies left of the diagonal's vector is 0 already.
+  for (Index i = 0; i < size_; ++i) {
+    const Index from = padded(i + 1) - padded(1);
+    kernels::copy(factor.row(i) + from, w(i) + from, width_ - from);
+  }
+  ++version_;
+  kernels::rotate_inverse(update.rotations.data(), 1 / update.fade, size_, width_, l(0),
+                          variance_.data());
+}
+
 void Subset::assign_independent(const Factor& factor, const Indices& order,
                                 const double* uncertainty) {
   restart(factor.row(0), factor.table.cols(), factor.n);

@@ -1,7 +1,7 @@
 // Least squares on some of a triangle's columns, kept up to date as columns come and go.
 #pragma once
 
-#include "core/factor/builder.hpp"
+#include "core/factor/triangle.hpp"
 
 namespace sparselse::core {
 
@@ -15,10 +15,12 @@ class Subset {
   /// `largest_group` bounds the size passed to `joint_gain`.
   Subset(Index columns, Index largest_group);
 
-  // Choosing the columns. The first two take no right-hand side.
+  // Choosing the columns. The first three take no right-hand side.
 
   /// All columns, in order. Dependent ones leave huge or non-finite values in `variance()`.
   void assign_all(const Factor& factor);
+  /// The same in O(n^2), if it holds all columns of the factor as that was before the update.
+  void update_all(const Factor& factor, const RowUpdate& update);
   /// The columns in `order`, less each that `uncertainty` (a norm for each column) cannot tell
   /// from a combination of those before it.
   void assign_independent(const Factor& factor, const Indices& order, const double* uncertainty);

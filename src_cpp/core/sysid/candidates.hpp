@@ -22,7 +22,7 @@ struct Candidates {
   /// The coefficients of such a subset, as ours.
   Vector widened(const Vector& coef, const Indices& places) const {
     Vector all = Vector::Unit(count() + 1, count()) * coef[coef.size() - 1];
-    all(places) = coef.head(coef.size() - 1);
+    for (size_t i = 0; i < places.size(); ++i) all[places[i]] = coef[Index(i)];
     return all;
   }
   OwnedFit one_step(const Recording& recording, Noise noise = Noise::white) const;
