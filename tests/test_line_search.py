@@ -230,3 +230,11 @@ def test_periodogram(t):
     direct = 2 * abs(np.exp(-2j * np.pi * np.outer(frequencies, t)) @ (y - y.mean())) / 1000
     assert_allclose(amplitudes, direct, atol=0.015)
     assert_allclose(np.median(floor), 1 / np.sqrt(1000), rtol=0.1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sessions_far_apart(seed):
+    t = np.r_[T[:500], T[:500] + 20_000]
+    found = lines(tone(0.0955, 1, t) + tone(0.31, 0.2, t) + 0.1 * noise(seed=seed), t=t)
+    assert_allclose([*found.frequencies, *found.amplitudes], [0.0955, 0.31, 1, 0.2], atol=0.02)
+    assert abs(found.frequencies[0] - 0.0955) < 1e-5

@@ -187,3 +187,16 @@ def test_regressors_give_the_current_model():
     model = regressors.model(tracker)
     assert model.terms == ["y[k-1]", "y[k-2]", "u[k-3]", "u[k-4]"]
     assert_array_equal(model.coef, tracker.coef[tracker.support])
+
+
+def test_many_columns_lock_on_soon_and_never_wildly():
+    lags = np.zeros((4, 10))
+    lags[0, :2], lags[1, [1, 4]] = (1.1, -0.4), (0.8, 0.3)
+    lags[2, [0, 2]], lags[3, [3, 6]] = (0.7, -0.2), (1, -0.5)
+    plant = changes.Plant(lags[:2], lags[2:])
+    assert changes.outcome(plant, "terms", 0.1, range(9)).steps <= 30
+    for seed in range(40):
+        rows, y, truth = changes.record(PLANT, "gain", 0.1, seed)
+        assert (
+            changes.errors(sl.Tracker(8, intercept=True).run(rows[:, 1:], y), truth)[100:].max() < 2
+        )

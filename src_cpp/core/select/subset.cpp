@@ -32,6 +32,7 @@ void Subset::restart(const double* rows, Index stride, Index count) {
 void Subset::assign_all(const Factor& factor) {
   restart(factor.row(0), factor.table.cols(), factor.n);
   size_ = reach_ = factor.n;
+  banded_ = true;
   double* inverse = gain_.data();
   for (Index j = 0; j < size_; ++j) {
     members_[j] = j;

@@ -109,7 +109,10 @@ Vector Periodogram::power(const Series& x) {
 
 // Stretches are short near frequency 0, where red noise is steep.
 Vector Periodogram::floor(const Vector& power) const {
-  const double bin = samples_.bin() / spacing_, longest = std::max(40 * bin, double(count_) / 100);
+  // Long gaps make a peak wider than a bin.
+  const double width =
+      samples_.even ? 1 / (double(samples_.count) * samples_.step) : samples_.bin();
+  const double bin = width / spacing_, longest = std::max(40 * bin, double(count_) / 100);
   Vector result(count_), values;
   Index done = 0;
   double level = 0;

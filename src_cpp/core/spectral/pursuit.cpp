@@ -62,9 +62,9 @@ class Pursuit {
     std::vector<double> alone, together;
   };
 
-  // Whether gaps or times that follow a rhythm give each line other strong peaks.
+  // Whether times, gaps or weights that follow a rhythm give each line other strong peaks.
   bool has_aliases() {
-    if (samples_.even && samples_.count == samples_.rows()) return false;
+    if (samples_.even && samples_.weights.size() == 0) return false;
     const double f = scan_.frequency(0.41 * double(scan_.size()));
     Series wave = Series::Zero(samples_.rows(), samples_.y.cols());
     add_waves((samples_.t.array() - samples_.middle()).matrix(), {{f, 1}}, 1, wave);
@@ -159,7 +159,7 @@ class Pursuit {
     double squares = noise * double(samples_.count);
     if (!now.phi.empty()) {
       Series taper = Series::Ones(samples_.rows(), 1);
-      add_waves((samples_.t.array() - samples_.middle()).matrix(), {{bin_, 1}}, 1, taper);
+      add_waves(Vector::LinSpaced(samples_.rows(), -0.5, 0.5), {{1, 1}}, 1, taper);
       series = now.residual;
       samples_.weigh(series, 1);
       squares = series.cwiseProduct(now.residual).sum() * samples_.total_weight();
@@ -221,6 +221,22 @@ class Pursuit {
         }
       }
       if (!usable) refused_.push_back(peak);
+    }
+    if (best && has_aliases_ && !best->families.empty()) return on_best_fringe(std::move(*best));
+    return best;
+  }
+
+  // A long gap gives a peak fringes a bin apart, whose heights the scan cannot tell apart. This is
+  // for the latest family.
+  Hypothesis on_best_fringe(Hypothesis best) const {
+    for (const double step : {bin_, -bin_}) {
+      for (;;) {
+        Families families = best.families;
+        families.back().frequency += step;
+        Hypothesis next = hypotheses_.fit(std::move(families), best.phi);
+        if (!(hypotheses_.lead(next, best) > 1)) break;
+        best = std::move(next);
+      }
     }
     return best;
   }

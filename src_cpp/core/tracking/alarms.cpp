@@ -30,7 +30,7 @@ Alarms::Alarms(Index columns) : columns_(columns), table_(Matrix::Zero(kTableRow
 void Alarms::clear() {
   table_.bottomRows(kTableRows - kLatest).setZero();
   louder_ = calmer_ = {};
-  since_large_ = outliers_in_a_row_ = steps_ = 0;
+  since_large_ = since_outlier_ = outliers_in_a_row_ = steps_ = 0;
   outlier_share_ = 0;
 }
 
@@ -51,14 +51,19 @@ std::optional<Alarm> Alarms::test(const double* row, double error, double miss, 
   since_large_ =
       louder_.rows > 0 && (since_large_ > 0 || std::abs(error) > kLarge) ? since_large_ + 1 : 0;
   const double loud = kLoud + (kClip * kClip - kAllowance) * double(std::min(kept, kMostEchoes));
-  if (louder_.sum > loud) return Alarm{since_large_ > 0 ? since_large_ : louder_.rows - 1, true};
+  const bool outlier = std::abs(error) > kOutlier;
+  since_outlier_ = louder_.rows > 0 && (since_outlier_ > 0 || outlier) ? since_outlier_ + 1 : 0;
+  // A row of the old plant does more harm among the new ones than the other way round.
+  const Index changed = since_outlier_ > 0 ? since_outlier_
+                        : since_large_ > 0 ? since_large_
+                                           : louder_.rows - 1;
+  if (louder_.sum > loud) return Alarm{changed, true};
   if (calmer_.sum > kCalm) return Alarm{calmer_.rows, false};
 
-  const bool outlier = std::abs(error) > kOutlier;
   outliers_in_a_row_ = outlier ? outliers_in_a_row_ + 1 : 0;
   outlier_share_ += (outlier - outlier_share_) / 1000 + 1e-100;
   if (outlier && steps_ >= kLeastRows && answers_a_jump(row, miss, coef))
-    return Alarm{since_large_, true};
+    return Alarm{changed, true};
   add_scores(row, clipped, outlier);
   // While errors are large, the other test will place the change better.
   if (++steps_ % kRowsPerLook == 0 && drifts() && louder_.sum < kLoud)
@@ -127,6 +132,7 @@ void Alarms::archive(Archive& state) {
   state.count("calmer rows", calmer_.rows);
 
   state.count("since large", since_large_);
+  state.count("since outlier", since_outlier_);
   state.count("outliers in a row", outliers_in_a_row_);
   state.number("outlier share", outlier_share_);
   state.count("steps", steps_);

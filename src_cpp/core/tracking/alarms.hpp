@@ -67,7 +67,9 @@ class Alarms {
   Index columns_;
   Matrix table_;  // an entry for each column, and one for the constant
   Cusum louder_, calmer_;
-  Index since_large_ = 0;  // the rows from the first large error of the present rise on, or 0
+  // The rows of the present rise from its first large error on, and from its first outlier on; or
+  // 0.
+  Index since_large_ = 0, since_outlier_ = 0;
   Index outliers_in_a_row_ = 0, steps_ = 0;
   double outlier_share_ = 0;
 };

@@ -10,6 +10,8 @@ namespace {
 constexpr double kRoundingShare = 1e-11;
 // Alarms wait until the noise is known with so many degrees of freedom.
 constexpr double kLeastDf = 10;
+// With fewer than this, a change can fit by chance, and be wild.
+constexpr double kLeastDfOfChange = 7;
 // Earlier rows count at most this much more, or less, than recent ones.
 constexpr double kMostWeight = 1e8;
 
@@ -33,6 +35,29 @@ Index rows_until_selection(Index rows, Index columns) {
 double noise_of(const Estimate& estimate) {
   const auto& [full, selection, kept] = estimate;
   return std::sqrt(kept.rss() / full.df(kept.size())) / full.output().scale;
+}
+
+double score_of(const Estimate& estimate) {
+  const double rows = estimate.full.samples();
+  return rows * std::log(estimate.kept.rss() + estimate.full.rounding_floor()) +
+         2 * std::log(rows) * double(estimate.kept.size());
+}
+
+// Whether the rows would clearly have shown each term of `base` that the estimate lacks.
+bool refutes_dropped_terms(const Estimate& estimate, const Vector& base) {
+  const auto& [full, selection, kept] = estimate;
+  const double variance = kept.rss() / full.df(kept.size());
+  for (Index j = 0; j < base.size(); ++j) {
+    if (base[j] == 0 || selection.chosen[full.terms().term_of[j]]) continue;
+    if (std::count(full.subset().members(), full.subset().members() + full.subset().size(), j) == 0)
+      return false;
+    kept.add(j);
+    kept.score_members();
+    const bool shown = std::pow(base[j] / full.unit(j), 2) > 16 * variance * kept.variance()[j];
+    kept.drop(j);
+    if (!shown) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -145,11 +170,28 @@ void Channel::find_moved(const Triangle& recent, Bench& bench) {
                  Vector::Map(recent.factor().row(i) + i, n - i).dot(bench.coef.tail(n - i));
   rest.z = bench.z.data();
   rest.stride = 1;
-  const FullModel full = bench.change.design().assign(recent).fit(rest);
-  const Estimate change = bench.change.estimate(full);
+  Design& design = bench.change.design().assign(recent);
+  const auto adopt = [&](const Estimate& estimate) {
+    for (Index i = 0; i < estimate.kept.size(); ++i) moved_[estimate.kept.members()[i]] = 1;
+    measure_noise(estimate);
+  };
+  const FullModel leftover = design.fit(rest);
+  const Estimate change = bench.change.estimate(leftover);
   std::fill(moved_.begin(), moved_.end(), 0);
-  for (Index i = 0; i < change.kept.size(); ++i) moved_[change.kept.members()[i]] = 1;
-  measure_noise(change);
+  adopt(change);
+
+  // Where all terms are new, the model is sparser than the change, and so is found from fewer rows.
+  const double score = score_of(change);
+  if (change.kept.size() >= 3 ||
+      change.kept.rss() > 9 * std::pow(past_noise_ * rest.scale, 2) * df_) {
+    const Output output = recent.output(0);
+    const FullModel full = design.fit(output);
+    const Estimate fresh = bench.change.estimate(full);
+    if (score_of(fresh) < score && refutes_dropped_terms(fresh, base_)) {
+      for (Index j = 0; j < n; ++j) moved_[j] = base_[j] != 0;
+      adopt(fresh);
+    }
+  }
   past_weight_ = std::clamp(std::pow(noise_ / past_noise_, 2), 1 / kMostWeight, kMostWeight);
 }
 
@@ -184,7 +226,7 @@ Estimate Channel::with_held_terms(const Estimate& estimate, Bench& bench) {
   return bench.model.amend(full, chosen);
 }
 
-// Returns false, and changes nothing, if the rows since the alarm, `without` the last few, are too
+// Returns false, and keeps the model, if the rows since the alarm, `without` the last few, are too
 // few.
 bool Channel::select(Bench& bench, Index without) {
   const Triangle* triangle = &evidence_.recent(bench.scratch, without);
@@ -192,6 +234,7 @@ bool Channel::select(Bench& bench, Index without) {
   alarms_.calibrate(*triangle);
   if (evidence_.has_past()) {
     find_moved(*triangle, bench);
+    if (df_ < kLeastDfOfChange) return false;
     triangle = &evidence_.pool(bench.scratch, moved_, base_, past_weight_);
   }
   const Output output = triangle->output(0);
