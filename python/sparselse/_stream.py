@@ -4,11 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from . import _core
-from ._columns import (
-    Columns,
-    Groups,
-    Tiers,
-)
+from ._columns import Columns, Groups, Tiers
 from ._online import Online
 from ._rules import Rule
 from ._saved import public
