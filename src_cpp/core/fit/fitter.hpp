@@ -46,7 +46,8 @@ class Fitter {
  private:
   // It gathers no moments, which only the check of unspecified noise needs.
   bool absorb_shifts(const Rows& rows) {
-    if (options_.forgetting != 1) return false;
+    constexpr Index kLeastColumns = 32;  // fewer do not repay copying the signals
+    if (options_.forgetting != 1 || rows.shape.columns < kLeastColumns) return false;
     std::optional<Shifts> shifts = rows.shifts(options_.intercept);
     if (!shifts) return false;
     scratch_.reserve_gram();
