@@ -105,6 +105,12 @@ inline Vec lane_numbers() {
   return join([](Index i) { return Pair{2.0 * double(i), 2.0 * double(i) + 1}; });
 }
 
+/// Lanes [first, last) of `value`, and zeros in the others.
+inline Vec between(Vec value, Index first, Index last) {
+  const Vec lanes = lane_numbers();
+  return (lanes >= double(first)) & (lanes < double(last)) ? value : Vec{};
+}
+
 template <int N>
 using Constant = std::integral_constant<int, N>;
 

@@ -1,4 +1,4 @@
-// Sweeps over the small row-major matrices of a subset. Their rows are `width` long, padded.
+// Sweeps over the small row-major matrices of a subset. Their rows are `stride` apart, and `width` long, padded.
 #pragma once
 
 #include "core/base/interrupt.hpp"
@@ -8,7 +8,7 @@ namespace sparselse::kernels {
 
 /// L = the transposed inverse of the n x n upper triangle R, and the squared norms of its columns.
 /// `inverse` holds the reciprocals of R's diagonal.
-inline void invert_triangle(const double* R, const double* inverse, Index n, Index width, double* L,
+inline void invert_triangle(const double* R, Index r_stride, const double* inverse, Index n, Index stride, double* L,
                             double* norms) {
   using namespace simd;
   // Row j of L is (e_j - sum_i R_ij L_i) / R_jj. Four rows of a strip of a few vectors go together.
@@ -17,7 +17,7 @@ inline void invert_triangle(const double* R, const double* inverse, Index n, Ind
     const Index strip = number * kLanes;
     core::checkpoint_square(n);
     for (Index j = 0; j < strip; ++j)
-      unroll<V>([&](auto v) SPARSELSE_INLINE { store(L + j * width + strip + v * kLanes, Vec{}); });
+      unroll<V>([&](auto v) SPARSELSE_INLINE { store(L + j * stride + strip + v * kLanes, Vec{}); });
     Vec squares[V] = {};
     in_groups<4>(strip, n, [&](Index j, auto count) SPARSELSE_INLINE {
       constexpr int Q = count;
@@ -29,18 +29,18 @@ inline void invert_triangle(const double* R, const double* inverse, Index n, Ind
       });
       for (Index i = strip; i < j; ++i) {
         unroll<V>([&](auto v) SPARSELSE_INLINE {
-          const Vec above = held(load(L + i * width + strip + v * kLanes));
-          unroll<Q>([&](auto q) SPARSELSE_INLINE { x[q][v] -= R[i * width + j + q] * above; });
+          const Vec above = held(load(L + i * stride + strip + v * kLanes));
+          unroll<Q>([&](auto q) SPARSELSE_INLINE { x[q][v] -= R[i * r_stride + j + q] * above; });
         });
       }
       unroll<Q>([&](auto step) SPARSELSE_INLINE {
         constexpr int q = step;
         unroll<V>([&](auto v) SPARSELSE_INLINE {
           unroll<q>([&](auto p)
-                        SPARSELSE_INLINE { x[q][v] -= R[(j + p) * width + j + q] * x[p][v]; });
+                        SPARSELSE_INLINE { x[q][v] -= R[(j + p) * r_stride + j + q] * x[p][v]; });
           x[q][v] *= inverse[j + q];
           squares[v] += x[q][v] * x[q][v];
-          store(L + (j + q) * width + strip + v * kLanes, x[q][v]);
+          store(L + (j + q) * stride + strip + v * kLanes, x[q][v]);
         });
       });
     });
@@ -50,7 +50,7 @@ inline void invert_triangle(const double* R, const double* inverse, Index n, Ind
 
 /// Updates that L and its `norms` for the rotations that took a row into R, after L was multiplied
 /// by `factor`.
-inline void rotate_inverse(const double* rotations, double factor, Index n, Index width, double* L,
+inline void rotate_inverse(const double* rotations, double factor, Index n, Index stride, double* L,
                            double* norms) {
   using namespace simd;
   in_groups<8>(0, padded(n) / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
@@ -59,7 +59,7 @@ inline void rotate_inverse(const double* rotations, double factor, Index n, Inde
     for (Index j = at; j < n; ++j) {
       const double c = rotations[2 * j], s = rotations[2 * j + 1];
       unroll<count>([&](auto q) SPARSELSE_INLINE {
-        double* own = L + j * width + at + q * kLanes;
+        double* own = L + j * stride + at + q * kLanes;
         const Vec before = load(own) * factor, after = c * before + s * spare[q];
         spare[q] = c * spare[q] - s * before;
         squares[q] += after * after;
@@ -71,7 +71,7 @@ inline void rotate_inverse(const double* rotations, double factor, Index n, Inde
 }
 
 /// Row k of L = (e_column - sum over i < k of W(i, column) L_i) * inverse.
-inline void extend_inverse(const double* W, Index k, Index column, double inverse, Index width,
+inline void extend_inverse(const double* W, Index k, Index column, double inverse, Index width, Index stride,
                            double* L) {
   using namespace simd;
   in_groups<4>(0, width / kLanes, [&](Index first, auto count) SPARSELSE_INLINE {
@@ -82,11 +82,11 @@ inline void extend_inverse(const double* W, Index k, Index column, double invers
     });
     for (Index i = 0; i < k; ++i) {
       unroll<count>([&](auto s) SPARSELSE_INLINE {
-        x[s] -= W[i * width + column] * load(L + i * width + at + s * kLanes);
+        x[s] -= W[i * stride + column] * load(L + i * stride + at + s * kLanes);
       });
     }
     unroll<count>([&](auto s)
-                      SPARSELSE_INLINE { store(L + k * width + at + s * kLanes, x[s] * inverse); });
+                      SPARSELSE_INLINE { store(L + k * stride + at + s * kLanes, x[s] * inverse); });
   });
 }
 
@@ -114,8 +114,47 @@ inline double through_root(const double* L, Index count, Index width, const doub
   return squares;
 }
 
+/// The sum of the squares of x[first, last).
+SPARSELSE_INLINE inline double squares_between(const double* x, Index first, Index last) {
+  using namespace simd;
+  Vec squares{};
+  for (Index i = first & -kLanes; i < last; i += kLanes) {
+    const Vec value = between(load(x + i), first - i, last - i);
+    squares += value * value;
+  }
+  return simd::sum(squares);
+}
+
+/// x -= gamma v v' x, where v is `head` at `first`, as given from there to `last`, and else 0.
+SPARSELSE_INLINE inline void reflect_vector(double head, const double* v, double gamma, Index first,
+                                            Index last, double* x) {
+  using namespace simd;
+  const auto tail = [=](Index i) { return between(load(v + i), first + 1 - i, last - i); };
+  const Index start = first & -kLanes;
+  Vec products{};
+  for (Index i = start; i < last; i += kLanes) products += between(load(v + i) * load(x + i), first + 1 - i, last - i);
+  const double d = (simd::sum(products) + head * x[first]) * gamma;
+  store(x + start, load(x + start) - d * (lane_numbers() == double(first - start) ? splat(head) : tail(start)));
+  for (Index i = start + kLanes; i < last; i += kLanes) store(x + i, load(x + i) - d * tail(i));
+}
+
+/// gains = (R' x)^2 * factors, for the n x n upper triangle R.
+inline void weighted_products(const double* R, Index stride, Index n, const double* x,
+                              const double* factors, double* gains) {
+  using namespace simd;
+  in_groups<8>(0, padded(n) / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
+    const Index at = strip * kLanes;
+    Vec product[count] = {};
+    for (Index i = 0, end = std::min(n, at + count * kLanes); i < end; ++i)
+      unroll<count>([&](auto s) SPARSELSE_INLINE { product[s] += x[i] * load(R + i * stride + at + s * kLanes); });
+    unroll<count>([&](auto s) SPARSELSE_INLINE {
+      store(gains + at + s * kLanes, product[s] * product[s] * load(factors + at + s * kLanes));
+    });
+  });
+}
+
 /// W -= gamma v v' W, on rows [first, last).
-inline void reflect_rows(const double* v, double gamma, Index first, Index last, Index width,
+inline void reflect_rows(const double* v, double gamma, Index first, Index last, Index width, Index stride,
                          double* W) {
   using namespace simd;
   in_groups<4>(0, width / kLanes, [&](Index number, auto count) SPARSELSE_INLINE {
@@ -123,13 +162,13 @@ inline void reflect_rows(const double* v, double gamma, Index first, Index last,
     Vec d[count] = {};
     for (Index i = last - 1; i >= first; --i) {
       unroll<count>([&](auto s)
-                        SPARSELSE_INLINE { d[s] += v[i] * load(strip + i * width + s * kLanes); });
+                        SPARSELSE_INLINE { d[s] += v[i] * load(strip + i * stride + s * kLanes); });
     }
     unroll<count>([&](auto s) SPARSELSE_INLINE { d[s] *= gamma; });
     for (Index i = first; i < last; ++i) {
       const double factor = v[i];
       unroll<count>([&](auto s) SPARSELSE_INLINE {
-        double* at = strip + i * width + s * kLanes;
+        double* at = strip + i * stride + s * kLanes;
         store(at, load(at) - factor * d[s]);
       });
     }
@@ -139,7 +178,7 @@ inline void reflect_rows(const double* v, double gamma, Index first, Index last,
 /// For each column m of rows [first, last): gains = (m . z)^2 / (m . m), and norms = m . m unless
 /// they are null. Unless `ends` is null it ascends, and row i is zero after column ends[i].
 inline void project_columns(const double* rows, const double* z, Index first, Index last,
-                            Index width, const Index* ends, double* gains, double* norms) {
+                            Index width, Index stride, const Index* ends, double* gains, double* norms) {
   using namespace simd;
   in_groups<4>(0, width / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
     const Index at = strip * kLanes;
@@ -147,7 +186,7 @@ inline void project_columns(const double* rows, const double* z, Index first, In
     while (ends && first < last && ends[first] < at) ++first;
     for (Index i = first; i < last; ++i) {
       unroll<count>([&](auto s) SPARSELSE_INLINE {
-        const Vec x = load(rows + i * width + at + s * kLanes);
+        const Vec x = load(rows + i * stride + at + s * kLanes);
         product[s] += x * z[i];
         square[s] += x * x;
       });

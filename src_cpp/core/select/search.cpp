@@ -145,7 +145,19 @@ double Search::score(double rss, const Mask& in) const {
 
 bool Search::acceptable(Subset& model, const Mask& in, const Subset& all) const {
   if (!criterion_.explains(model, all.size(), all.rss()) || too_many(in)) return false;
-  return all_pass(model, in) && !(extreme<false>(model, in).strength > 1);
+  return all_pass(model, in) &&
+         (others_surely_fail(model, in, all) || !(extreme<false>(model, in).strength > 1));
+}
+
+// Two bounds on the gains of the terms outside, which usually save computing those.
+bool Search::others_surely_fail(Subset& model, const Mask& in, const Subset& all) const {
+  if (terms_.largest > 1) return false;
+  const double rss = model.rss();
+  const auto fails = [&](double gain) { return gain < criterion_.cut(1, model.size() + 1, rss - gain); };
+  if (model.size() == all.size() || fails(rss - all.rss())) return true;
+  if (!model.bound_others(full_.subset().variance())) return false;
+  const Index strongest = extreme_column<false>(model.gain(), in, -1);
+  return strongest < 0 || fails(std::min(model.gain()[strongest], rss - all.rss()));
 }
 
 bool Search::all_pass(Subset& model, const Mask& in) const {

@@ -9,52 +9,51 @@ namespace sparselse::core {
 
 Subset::Subset(Index columns, Index largest_group)
     : width_(padded(columns)),
-      w_(columns, width_),
-      l_(columns, width_),
-      v_(columns, width_),
+      stride_(width_ % 64 == 0 ? width_ + 8 : width_),  // or a column would fill one set of the cache
+ w_(columns, stride_), l_(columns, stride_), v_(columns, stride_),
       group_(largest_group + 1, width_),
-      z_(width_),
+      z_(Vector::Zero(width_)), residual_(z_),
       gain_(width_),
       variance_(width_),
       members_(size_t(columns)),
       heights_(size_t(columns)),
       reflections_(size_t(columns)) {}
 
-void Subset::restart(const double* rows, Index stride, Index count) {
-  for (Index i = 0; i < count; ++i) kernels::copy(rows + i * stride, w(i), width_);
-  rows_ = count;
+void Subset::copy_rows(Table from) {
+  for (Index i = 0; i < rows_; ++i) kernels::copy(from.row(i), w(i), width_);
+}
+
+void Subset::restart(Index rows) {
+  rows_ = rows;
+  triangle_ = {};
   size_ = reach_ = 0;
-  reflected_ = banded_ = false;
+  reflected_ = banded_ = whole_ = false;
   parent_version_ = -1;
   ++version_;
 }
 
 void Subset::assign_all(const Factor& factor) {
-  restart(factor.row(0), factor.table.cols(), factor.n);
-  size_ = reach_ = factor.n;
-  banded_ = true;
+  restart(factor.n);
+ triangle_ = {factor.row(0), factor.table.cols()};
+ size_ = reach_ = factor.n; banded_ = whole_ = true;
   double* inverse = gain_.data();
   for (Index j = 0; j < size_; ++j) {
     members_[j] = j;
-    inverse[j] = 1 / w(j)[j];
+    inverse[j] = 1 / factor.row(j)[j];
   }
-  kernels::invert_triangle(w(0), inverse, size_, width_, l(0), variance_.data());
+  kernels::invert_triangle(triangle_.data, triangle_.stride, inverse, size_, stride_, l(0), variance_.data());
 }
 
 void Subset::update_all(const Factor& factor, const RowUpdate& update) {
-  // What lies left of the diagonal's vector is 0 already.
-  for (Index i = 0; i < size_; ++i) {
-    const Index from = padded(i + 1) - padded(1);
-    kernels::copy(factor.row(i) + from, w(i) + from, width_ - from);
-  }
-  ++version_;
-  kernels::rotate_inverse(update.rotations.data(), 1 / update.fade, size_, width_, l(0),
+  triangle_ = {factor.row(0), factor.table.cols()};
+ ++version_;
+  kernels::rotate_inverse(update.rotations.data(), 1 / update.fade, size_, stride_, l(0),
                           variance_.data());
 }
 
 void Subset::assign_independent(const Factor& factor, const Indices& order,
                                 const double* uncertainty) {
-  restart(factor.row(0), factor.table.cols(), factor.n);
+  restart(factor.n); copy_rows({factor.row(0), factor.table.cols()});
   for (Index j = 0; j < rows_; ++j) heights_[j] = j + 1;
   for (Index column : order) append(column, uncertainty);
 }
@@ -63,7 +62,7 @@ void Subset::load(const double* z, Index stride, double rss) {
   for (Index i = 0; i < rows_; ++i) z_[i] = z[i * stride];
   outer_rss_ = rss;
   ++loads_;
-  for (Index k = 0; reflected_ && k < size_; ++k) reflect_z(k);
+  for (Index k = 0; reflected_ && k < size_; ++k) reflect(k, z_.data());
 }
 
 void Subset::assign(const Subset& parent, const Mask& chosen, const Indices& term_of) {
@@ -74,11 +73,22 @@ void Subset::assign(const Subset& parent, const Mask& chosen, const Indices& ter
     if (chosen[term_of[column]]) same = count < size_ && members_[count++] == column;
   }
   if (!same || count != size_) {
-    restart(parent.w(0), width_, parent.size_);
-    for (Index i = 0; i < rows_; ++i) {
-      const Index column = parent.members_[i];
-      heights_[column] = i + 1;
-      if (chosen[term_of[column]]) append(column, nullptr);
+    restart(parent.size_);
+    if (parent.whole_) {
+      triangle_ = parent.triangle_;
+      for (Index j = 0; j < rows_; ++j) {
+        heights_[j] = j + 1;
+        members_[size_] = j;
+        size_ += chosen[term_of[j]] != 0;
+      }
+      reflect_members();
+    } else {
+      copy_rows(parent.held());
+      for (Index i = 0; i < rows_; ++i) {
+        const Index column = parent.members_[i];
+        heights_[column] = i + 1;
+        if (chosen[term_of[column]]) append(column, nullptr);
+      }
     }
     parent_version_ = parent.version_;
   } else if (parent_loads_ == parent.loads_) {
@@ -89,31 +99,76 @@ void Subset::assign(const Subset& parent, const Mask& chosen, const Indices& ter
 }
 
 void Subset::assign_for_pruning(const Subset& parent) {
-  restart(parent.w(0), width_, parent.size_);
+  restart(parent.size_); copy_rows(parent.held());
   size_ = reach_ = rows_;
-  kernels::copy(parent.l(0), l(0), size_ * width_);
+  kernels::copy(parent.l(0), l(0), size_ * stride_);
   members_ = parent.members_;
   banded_ = std::is_sorted(members(), members() + size_);
   load(parent.z_.data(), 1, parent.rss());
 }
 
+// Records the reflection that leaves of a column, from row k to `end`, only what it returns.
+// `alpha` is the first of those entries, and `below` the squares of the others.
+inline double Subset::choose_reflection(Index k, Index end, double alpha, double below) {
+  reflections_[k] = {k, 0, 0};
+  if (end == k + 1) return alpha;
+  const double squared = alpha * alpha + below, beta = -std::copysign(std::sqrt(squared), alpha);
+  reflections_[k] = {end, alpha - beta, 1 / (squared - alpha * beta)};
+  reflected_ = true;
+  return beta;
+}
+
+// Each member's column is laid out in the row of v_ that is to hold its reflection. Above that, it
+// keeps its part of the small triangle.
+void Subset::reflect_members() {
+  for (Index k = 0; k < size_; ++k) {
+    const Index column = members_[k];
+    double* x = v(k);
+    kernels::clear_last(x, padded(reach_ = column + 1));
+    for (Index i = 0; i <= column; ++i) x[i] = triangle_.row(i)[column];
+  }
+  for (Index k = 0; k < size_; ++k) {
+    checkpoint_square(width_);
+    const Index column = members_[k], end = column + 1;
+    double* x = v(k);
+    for (Index i = 0; i < k; ++i) reflect(i, x);
+    for (Index i = 0; i < k; ++i) w(i)[column] = x[i];
+    const double beta = w(k)[column] =
+        choose_reflection(k, end, x[k], kernels::squares_between(x, k + 1, end));
+    kernels::extend_inverse(w(0), k, column, 1 / beta, width_, stride_, l(0));
+  }
+}
+
+// The members keep their values to the bit, so no result depends on whether this has run.
+void Subset::reflect_others() {
+  if (!triangle_.data) return;
+  for (Index k = 0; k < size_; ++k) residual_[k] = w(k)[members_[k]];
+  copy_rows(std::exchange(triangle_, {}));
+  for (Index k = 0; k < size_; ++k) {
+    checkpoint_square(width_);
+    const auto [end, head, gamma] = reflections_[k];
+    v(k)[k] = head;
+    if (end > k) kernels::reflect_rows(v(k), gamma, k, end, width_, stride_, w(0));
+  }
+  for (Index k = 0; k < size_; ++k) {
+    for (Index i = 0; i < k; ++i) w(i)[members_[k]] = v(k)[i];
+    w(k)[members_[k]] = residual_[k];
+  }
+}
+
 // Makes `column` the next member by one Householder reflection of W, which it records.
 bool Subset::append(Index column, const double* uncertainty) {
-  const Index k = size_, end = std::max(reach_, heights_[column]), width = width_;
+  const Index k = size_, end = std::max(reach_, heights_[column]), stride = stride_;
   if (end <= k) return false;
-  checkpoint_square(width);
-  double *W = w(0), *L = l(0), *v = v_.data() + k * width;
-  const double alpha = W[k * width + column];
+  checkpoint_square(width_);
+  double *W = w(0), *x = v(k);
   double below = 0;
   for (Index i = k + 1; i < end; ++i) {
-    v[i] = W[i * width + column];
-    below += v[i] * v[i];
+    x[i] = W[i * stride + column];
+    below += x[i] * x[i];
   }
-  const double squared = alpha * alpha + below;
-  const double beta = end == k + 1 ? alpha : -std::copysign(std::sqrt(squared), alpha);
-
-  const double inverse = 1 / beta;
-  kernels::extend_inverse(W, k, column, inverse, width, L);
+  const double inverse = 1 / choose_reflection(k, end, W[k * stride + column], below);
+  kernels::extend_inverse(W, k, column, inverse, width_, stride, l(0));
   if (uncertainty) {
     // |R_jj| <= u_j + sum |c_i| u_i, divided by |R_jj|
     double relative_error = std::abs(inverse) * uncertainty[column];
@@ -122,42 +177,28 @@ bool Subset::append(Index column, const double* uncertainty) {
     if (!(relative_error < 1)) return false;
   }
 
-  reflections_[k] = {k, 0};
-  if (end > k + 1) {
-    v[k] = alpha - beta;
-    const double gamma = 1 / (squared - alpha * beta);
-    reflections_[k] = {end, gamma};
-    reflected_ = true;
-    kernels::reflect_rows(v, gamma, k, end, width, W);
-  }
+  x[k] = reflections_[k].head;
+  if (end > k + 1) kernels::reflect_rows(x, reflections_[k].gamma, k, end, width_, stride, W);
   members_[size_++] = column;
   reach_ = end;
   return true;
 }
 
-void Subset::reflect_z(Index k) {
-  const auto [end, gamma] = reflections_[k];
-  const double* v = v_.data() + k * width_;
-  double* z = z_.data();
-  double even = 0, odd = 0;
-  Index i = k;
-  for (; i + 1 < end; i += 2) {
-    even += v[i] * z[i];
-    odd += v[i + 1] * z[i + 1];
-  }
-  if (i < end) even += v[i] * z[i];
-  const double d = (even + odd) * gamma;
-  for (i = k; i < end; ++i) z[i] -= d * v[i];
+inline void Subset::reflect(Index k, double* x) {
+  const auto [end, head, gamma] = reflections_[k];
+  if (end > k) kernels::reflect_vector(head, v(k), gamma, k, end, x);
 }
 
 void Subset::add(Index column) {
+  reflect_others();
   append(column, nullptr);
-  reflect_z(size_ - 1);
+  reflect(size_ - 1, z_.data());
   parent_version_ = -1;
 }
 
 // The rotations that restore the triangle also restore its inverse, whose last row then goes.
 void Subset::drop(Index column) {
+ reflect_others();
   checkpoint_square(width_);
   Index i = std::find(members(), members() + size_, column) - members();
   for (--size_; i < size_; ++i) {
@@ -175,15 +216,11 @@ void Subset::drop(Index column) {
 }
 
 double Subset::rss(Index count) const {
-  double rest = 0;
-  for (Index i = count; i < rows_; ++i) rest += z_[i] * z_[i];
-  return outer_rss_ + rest;
+  return outer_rss_ + kernels::squares_between(z_.data(), count, rows_);
 }
 
 void Subset::solve(double* x) const {
-  const Index* member = members();
-  for (Index i = size_ - 1; i >= 0; --i) {
-    const double* row = w(i);
+  const Index* member = members(); const Table W = held(); for (Index i = size_ - 1; i >= 0; --i) { const double* row = W.row(i);
     double even = z_[i], odd = 0;
     Index k = size_ - 1;
     for (; k > i + 1; k -= 2) {
@@ -198,13 +235,27 @@ void Subset::solve(double* x) const {
 // gain_j = (m_j . z)^2 / (m_j . m_j) over those rows: of L for members, of W for the others.
 void Subset::score(const double* rows, Index first, Index last, double* squares) {
   checkpoint_square(width_);
-  kernels::project_columns(rows, z_.data(), first, last, width_, banded_ ? members() : nullptr,
+  kernels::project_columns(rows, z_.data(), first, last, width_, stride_, banded_ ? members() : nullptr,
                            gain_.data(), squares);
 }
 
 void Subset::score_members() { score(l(0), 0, size_, variance_.data()); }
 
-void Subset::score_others() { score(w(0), size_, rows_, nullptr); }
+void Subset::score_others() {
+  reflect_others();
+  score(w(0), size_, rows_, nullptr);
+}
+
+// A column is at least as far from the members as from all other columns, which is 1 / variance.
+bool Subset::bound_others(const double* variance) {
+  if (!triangle_.data) return false;
+  residual_ = z_;
+  residual_.head(size_).setZero();
+  for (Index k = size_ - 1; k >= 0; --k) reflect(k, residual_.data());
+  kernels::weighted_products(triangle_.data, triangle_.stride, rows_, residual_.data(), variance,
+                             gain_.data());
+  return true;
+}
 
 // The squared length of z's projection on those columns, by modified Gram-Schmidt.
 double Subset::joint_gain(const Index* columns, Index count, bool members) const {

@@ -9,7 +9,8 @@ namespace sparselse::core {
 /// the transposed inverse L of that small triangle. Columns keep their numbers; the rows of W and L
 /// follow the order of `members()`. Everything is in the triangle's scaled units.
 ///
-/// Only the constructor allocates.
+/// A subset of a whole triangle reflects only its members at first. The other columns follow when
+/// they are needed, so the triangle must stay as it is. Only the constructor allocates.
 class Subset {
  public:
   /// `largest_group` bounds the size passed to `joint_gain`.
@@ -55,6 +56,9 @@ class Subset {
   void score_members();
   /// Sets `gain()` for the other columns: the fall in RSS on adding each.
   void score_others();
+  /// Sets `gain()` for them to upper bounds, in one sweep of the triangle, if that is quicker than
+  /// `score_others`. `variance` is that of all its columns. Returns whether it did.
+  bool bound_others(const double* variance);
   const double* gain() const { return gain_.data(); }
   const double* variance() const { return variance_.data(); }
   /// The gain of several columns together, all members or all not.
@@ -74,22 +78,35 @@ class Subset {
  private:
   struct Reflection {
     Index end;  // it acts on the rows from its own number to this one
-    double gamma;
-  };
+    double head, gamma;  // `head` is the first entry of its vector
+ };
+ struct Table {
+ const double* data = nullptr;
+ Index stride = 0;
+ const double* row(Index i) const { return data + i * stride; }
+ };
 
-  double* w(Index i) { return w_.data() + i * width_; }
-  const double* w(Index i) const { return w_.data() + i * width_; }
-  double* l(Index i) { return l_.data() + i * width_; }
-  const double* l(Index i) const { return l_.data() + i * width_; }
-  void restart(const double* rows, Index stride, Index count);
+  double* w(Index i) { return w_.data() + i * stride_; }
+  double* l(Index i) { return l_.data() + i * stride_; }
+  const double* l(Index i) const { return l_.data() + i * stride_; }
+  double* v(Index i) { return v_.data() + i * stride_; }
+  Table held() const { return whole_ ? triangle_ : Table{w_.data(), stride_}; }
+
+  void restart(Index rows);
+  void copy_rows(Table from);
+  void reflect_members();
+  void reflect_others();
+  double choose_reflection(Index k, Index end, double alpha, double below);
   bool append(Index column, const double* uncertainty);
-  void reflect_z(Index k);
+  void reflect(Index k, double* x);
   void score(const double* rows, Index first, Index last, double* squares);
 
-  Index width_;
+  Index width_, stride_;
+  Table triangle_;  // of a factor that has columns which are not in w_; else null
+ bool whole_ = false;  // whether W is that triangle, and not in w_ at all
   Matrix w_, l_, v_;      // row k of v_ is the vector of reflection k
   mutable Matrix group_;  // scratch space
-  Vector z_, gain_, variance_;
+  Vector z_, residual_, gain_, variance_;
   Indices members_, heights_;  // heights_[j]: the rows that column j filled at the restart
   std::vector<Reflection> reflections_;
   Index size_ = 0, rows_ = 0, reach_ = 0;  // rows below reach_ are as at the restart
