@@ -18,7 +18,7 @@ bool is_numpy_real(py::handle object) {
   return starts("numpy.float") || starts("numpy.int") || starts("numpy.uint");
 }
 
-std::optional<Dtype> readable(const py::dtype& type) {
+[[gnu::always_inline]] inline std::optional<Dtype> readable(const py::dtype& type) {
   if (type.byteorder() != '=' && type.byteorder() != '|') return {};
   const auto sized = [size = type.itemsize()](std::initializer_list<Dtype> types, int smallest) {
     std::optional<Dtype> found;

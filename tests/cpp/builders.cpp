@@ -1,8 +1,8 @@
 // The tuned builder against Eigen's QR, at sizes around the vector and block edges.
 #include <Eigen/QR>
+#include <numeric>
 
 #include "check.hpp"
-#include "core/factor/correlations.hpp"
 #include "core/factor/triangle.hpp"
 #include "core/fit/owned_fit.hpp"
 #include "core/rows/arrays.hpp"
@@ -90,16 +90,17 @@ static void correlations_are_as_good(double colour, double noise, double offset,
   signals.row(0).tail(2495) += signals.row(1).head(2495) - 2 * signals.row(2).tail(2495);
   signals.array() += offset;
   const Recording recording(detail::Signals{signals.data(), 3, 2500});
-  const Monomials terms(
-      detail::candidate_terms({{1, 2, 3}, {3, 4, 5, 6, 7, 8, 9, 10, 11}, {0, 1, 2, 3, 4, 5}}, 1), 3,
-      11);
+  const auto lags = [](Index first, Index last) {
+    Indices all(size_t(last - first));
+    std::iota(all.begin(), all.end(), first);
+    return all;
+  };
+  const Monomials terms(detail::candidate_terms({{1, 2, 3}, lags(3, 24), lags(0, 10)}, 1), 3, 23);
   const LaggedRows rows(terms, recording);
-  GramBuilder gram;
-  gram.reserve(rows.shape);
-  const std::optional<Triangle> found =
-      triangle_of_shifts(*rows.shifts(intercept), intercept, gram);
+  Triangle triangle(rows.shape, intercept, 1);
+  const bool found = triangle.absorb_shifts(rows);
   CHECK(found || colour > 0 || noise < 0.1 || !intercept);
-  if (found) fits_as_householder(*found, rows, noise > 0);
+  if (found) fits_as_householder(triangle, rows, noise > 0);
 }
 
 int main() {

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/base/interrupt.hpp"
+#include "core/factor/condition.hpp"
 #include "core/kernels/filters.hpp"
+#include "core/kernels/gram.hpp"
 
 namespace sparselse::core {
 namespace {
@@ -15,29 +17,30 @@ class Correlations {
   // With an intercept, the signals are first moved near 0.
   Correlations(Shifts shifts, bool intercept)
       : columns_(std::move(shifts.columns)),
+        starts_(std::move(shifts.starts)),
         n_(Index(columns_.size())),
         first_(shifts.memory),
-        rows_(shifts.signals.cols() - first_),
+        rows_(shifts.length - first_),
         intercept_(intercept),
-        pivots_(shifts.signals.rowwise().mean() * double(intercept)),
-        signals_(shifts.signals.rows(), shifts.signals.cols() + padded(1)),
-        sums_(n_) {
-    signals_.leftCols(first_ + rows_) = shifts.signals.colwise() - pivots_;
-    signals_.rightCols(padded(1)).setZero();
-    for (Index j = 0; j < n_; ++j) {
-      const bool follows = j > 0 && columns_[j].signal == columns_[j - 1].signal &&
-                           columns_[j].lag == columns_[j - 1].lag + 1;
-      if (!follows) starts_.push_back(j);
-      sums_[j] = follows ? sums_[j - 1] + column(j)[0] - column(j)[rows_]
-                         : Vector::Map(column(j), rows_).sum();
+        signals_(std::move(shifts.signals)),
+        pivots_(Vector::Zero(signals_.rows())),
+        sums_(Vector::Zero(n_)) {
+    signals_.rightCols(signals_.cols() - shifts.length).setZero();
+    if (!intercept) return;
+    for (Index s = 0; s < signals_.rows(); ++s) {
+      auto signal = signals_.row(s).head(shifts.length);
+      signal.array() -= pivots_[s] = signal.mean();
     }
-    starts_.push_back(n_);
+    for (size_t run = 0; run + 1 < starts_.size(); ++run) {
+      sums_[starts_[run]] = Vector::Map(column(starts_[run]), rows_).sum();
+      for (Index j = starts_[run] + 1; j < starts_[run + 1]; ++j)
+        sums_[j] = sums_[j - 1] + column(j)[0] - column(j)[rows_];
+    }
   }
 
   // Within two runs of lags, a step down the diagonal adds one product at the start and drops one
   // at the end.
-  Matrix among_columns() const {
-    Matrix G = Matrix::Zero(n_ + 1, padded(n_ + 1));
+  void write_products(Matrix& G) const {
     for (size_t a = 0; a + 1 < starts_.size(); ++a) {
       for (size_t b = a; b + 1 < starts_.size(); ++b) {
         const Index top = starts_[a], left = starts_[b], width = starts_[b + 1] - left;
@@ -52,34 +55,25 @@ class Correlations {
     }
     for (Index i = 0; intercept_ && i < n_; ++i)
       G.row(i).segment(i, n_ - i) -= sums_[i] / double(rows_) * sums_.tail(n_ - i);
-    return G;
   }
 
-  // Completes G with the residuals under `coef`. Returns their mean.
-  double add_residuals(const Vector& coef, Matrix& G) const {
+  // Writes the columns' products with the residuals under `coef`, and then the squares of those.
+  // Returns their mean.
+  double correlate_residuals(const Vector& coef, Vector& products) const {
     Vector e = signals_.row(0).segment(first_, rows_);
-    for (Index at = 0; at < rows_; at += kStretch / 4) {
-      checkpoint(double(kStretch / 4 * n_));
-      subtract_shifted(signals_, columns_, coef.data(), first_ + at,
-                       std::min(kStretch / 4, rows_ - at), &e[at]);
-    }
+    subtract_shifted(signals_, columns_, coef.data(), first_, rows_, e.data());
     const double mean = intercept_ ? e.mean() : 0;
     e.array() -= mean;
     for (size_t b = 0; b + 1 < starts_.size(); ++b)
-      G.col(n_).segment(starts_[b], starts_[b + 1] - starts_[b]) = with_run(e.data(), b);
-    G(n_, n_) = e.squaredNorm();
+      products.segment(starts_[b], starts_[b + 1] - starts_[b]) = with_run(e.data(), b);
+    products[n_] = e.squaredNorm();
     return mean;
   }
 
-  // As Preparation's table.
-  Matrix table(const Matrix& G, double output_mean) const {
-    Matrix table = Matrix::Ones(4, n_ + 1);
-    table.row(0) = G.diagonal();
+  void write_means(double output_mean, Preparation& preparation) const {
     for (Index j = 0; j < n_; ++j)
-      table.col(j).tail<2>() =
-          split(pivots_[columns_[j].signal], intercept_ ? sums_[j] / double(rows_) : 0);
-    table.col(n_).tail<2>() = split(pivots_[0], output_mean);
-    return table;
+      preparation.set_mean(j, {pivots_[columns_[j].signal], sums_[j] / double(rows_)});
+    preparation.set_mean(n_, {pivots_[0], output_mean});
   }
 
   // The steps lose digits if a column has little of its signal's energy: the rest lies at the ends,
@@ -95,11 +89,6 @@ class Correlations {
   Index rows() const { return rows_; }
 
  private:
-  static Eigen::Vector2d split(double a, double b) {
-    const double sum = a + b, part = sum - a;
-    return {sum, (a - (sum - part)) + (b - part)};
-  }
-
   const double* column(Index j) const {
     return &signals_(columns_[j].signal, first_ - columns_[j].lag);
   }
@@ -119,42 +108,44 @@ class Correlations {
   }
 
   std::vector<Lagged> columns_;
+  Indices starts_;
   Index n_, first_, rows_;
   bool intercept_;
-  Vector pivots_;
   Matrix signals_;
-  Vector sums_;     // of each column
-  Indices starts_;  // of the runs of columns whose lags follow each other
+  Vector pivots_;
+  Vector sums_;  // of each column
 };
 
 }  // namespace
 
-std::optional<Triangle> triangle_of_shifts(Shifts shifts, bool intercept, GramBuilder& gram) {
-  const Shape shape{Index(shifts.columns.size())};
-  const Index n = shape.columns;
-  const Correlations correlations(std::move(shifts), intercept);
-  Matrix G = correlations.among_columns();
-  Vector coef = Vector::Zero(n);
-  const double mean = correlations.add_residuals(coef, G);
-  const Matrix table = correlations.table(G, mean);
-  if (!(table.row(0).array() > 0x1p-200 && table.row(0).array() < 0x1p200).all()) return {};
-  if (!correlations.keeps_digits(G)) return {};
+bool factor_shifts(Shifts shifts, Preparation& preparation, Factor& factor) {
+  const Index n = factor.n;
+  const Correlations correlations(std::move(shifts), preparation.intercept());
+  Matrix& table = factor.table;
+  correlations.write_products(table);
+  Vector coef = Vector::Zero(n), z(n + 1);
+  correlations.write_means(correlations.correlate_residuals(coef, z), preparation);
+  table(n, n) = z[n];
+  const Vector energy = table.diagonal();
+  if (!preparation.count_unprepared(correlations.rows(), correlations.rows() - 1, energy.data()) ||
+      !correlations.keeps_digits(table) ||
+      !kernels::cholesky(table.data(), nullptr, n, table.cols()))
+    return false;
+  Condition condition;
+  condition.reserve(n);
+  if (!condition.is_moderate(table, energy.data())) return false;
 
   // The first round finds a fit. If that leaves little of y, its residuals take the place of y.
-  Factor factor(n, 1);
-  const double squares = G(n, n);
-  G(n, n) = 2 * squares;
-  if (!gram.factor_whole(G, coef, table.data(), factor)) return {};
-  if (!(squares <= GramBuilder::kMostExcess * (factor.table(n, n) -= squares))) {
-    coef = factor.table.topLeftCorner(n, n).triangularView<Eigen::Upper>().solve(
-        factor.table.col(n).head(n));
-    correlations.add_residuals(coef, G);
-    if (!gram.factor_whole(G, coef, table.data(), factor)) return {};
+  for (int round = 0;; ++round) {
+    forward_substitute(table, z.data());
+    table.col(n).head(n) += z.head(n);
+    const double rss = z[n] - z.head(n).squaredNorm();
+    table(n, n) = std::max(rss, 0.0);
+    if (keeps_digits_of_rss(z[n], rss, energy[n])) return true;
+    if (round == 1) return false;
+    back_substitute(table, (coef = z.head(n)).data());
+    correlations.correlate_residuals(coef, z);
   }
-  const double rows = double(correlations.rows());
-  const Counts counts{correlations.rows(),  correlations.rows() - 1, rows, rows, rows,
-                      std::ceil(rows / 256)};
-  return Triangle({shape, intercept, 1, table, counts}, std::move(factor));
 }
 
 }  // namespace sparselse::core

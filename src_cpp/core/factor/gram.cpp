@@ -7,89 +7,28 @@
 #include "core/rows/reading.hpp"
 
 namespace sparselse::core {
-namespace {
-
-// Errors are about 2^-52 times the squared condition of the equilibrated columns.
-constexpr double kMostSquaredCondition = 5e3;
-// Residuals whose squares are this share of the output's are rounding errors, whose own errors do
-// not matter.
-constexpr double kOnlyRounding = 1e-20;
-
-}  // namespace
 
 void GramBuilder::reserve(const Shape& shape) {
   n_ = shape.unknowns();
   width_ = n_ + shape.outputs;
   products_.resize(n_ + 1, padded(width_));
   pilots_.setZero(shape.outputs, padded(n_));
-  sums_.resize(2, padded(n_));
+  sums_.resize(3, padded(n_));
   squares_.resize(width_);
   excess_.resize(shape.outputs);
-  for (Vector* each : {&norms_, &v_, &w_}) each->resize(n_);
-}
-
-bool GramBuilder::factor_whole(const Matrix& products, const Vector& pilot, const double* energy,
-                               Factor& factor) {
-  complex_ = false;
-  products_ = products;
-  pilots_.row(0).head(n_) = pilot;
-  sums_.setZero();
-  factor.table.setZero();
-  return finish(factor, energy);
-}
-
-// x = R^-1 x
-void GramBuilder::solve(const double* R, double* x) const {
-  for (Index i = n_ - 1; i >= 0; --i) {
-    const double* row = R + i * products_.cols();
-    x[i] = (x[i] - Vector::Map(row + i + 1, n_ - i - 1).dot(Vector::Map(x + i + 1, n_ - i - 1))) *
-           (1 / row[i]);
-  }
-}
-
-// The squared condition, from a few steps of the power method for each end of the spectrum.
-double GramBuilder::condition(const double* R, const double* energy) {
-  const auto row = [&](Index i) { return Vector::Map(R + i * products_.cols() + i, n_ - i); };
-  norms_ = Vector::Map(energy, n_).cwiseSqrt();
-  const auto extreme = [&](auto apply) {
-    for (Index j = 0; j < n_; ++j)
-      v_[j] = double((uint32_t(j + 1) * uint32_t(j + 7) * 2654435761u) >> 16) - 3e4;
-    for (int step = 0; step < 2; ++step) {
-      v_ *= 1 / v_.norm();
-      apply();
-    }
-    return v_.norm();
-  };
-  const double inverse_least = extreme([&] {
-    v_.array() *= norms_.array();
-    for (Index i = 0; i < n_; ++i) {
-      const double x = v_[i] * (1 / row(i)[0]);
-      v_.tail(n_ - i) -= x * row(i);
-      v_[i] = x;
-    }
-    solve(R, v_.data());
-    v_.array() *= norms_.array();
-  });
-  // The largest eigenvalue is from 1 to n.
-  if (!(inverse_least * double(n_) > kMostSquaredCondition)) return inverse_least;
-  return inverse_least * extreme([&] {
-           w_ = v_.cwiseQuotient(norms_);
-           v_.setZero();
-           for (Index i = 0; i < n_; ++i) v_.tail(n_ - i) += row(i).dot(w_.tail(n_ - i)) * row(i);
-           v_.array() /= norms_.array();
-         });
+  v_.resize(n_);
+  condition_.reserve(n_);
 }
 
 bool GramBuilder::begin(const Factor& factor, const double* energy, bool complex, double rows) {
   // Few rows exaggerate the condition.
-  if (!(condition(factor.row(0), energy) * (1 - double(n_) / rows) < kMostSquaredCondition))
-    return false;
+  if (!condition_.is_moderate(factor.table, energy, 1 - double(n_) / rows)) return false;
   complex_ = complex;
   products_.setZero();
   sums_.setZero();
   for (Index k = 0; k < pilots_.rows(); ++k) {
     pilots_.row(k).head(n_) = factor.table.col(n_ + k).head(n_);
-    solve(factor.row(0), &pilots_(k, 0));
+    back_substitute(factor.table, &pilots_(k, 0));
   }
   return true;
 }
@@ -99,7 +38,7 @@ void GramBuilder::add(Block& block, Index rows) {
   kernels::Prefetcher prefetcher(block.upcoming, rows);
   for (Index j = n_; j < width_; ++j) {
     kernels::subtract_prediction(columns, n_, &pilots_(j - n_, 0), block.column(j),
-                                 &sums_(j == n_, 0), prefetcher);
+                                 &sums_(j == n_ ? kSums : kUnwanted, 0), prefetcher);
     products_(n_, j) += kernels::squared_norm(block.column(j), rows);
   }
   kernels::add_products(columns, n_, width_, complex_ ? rows / 2 : rows, products_.data(),
@@ -116,9 +55,9 @@ bool GramBuilder::reads_in_place(const detail::Problem& arrays) {
                            : A.col_stride == 8 && A.row_stride == 8 * A.cols && A.cols >= 12;
 }
 
-Index GramBuilder::add_in_place(const Rows& source, Index first, Index last, Block& block,
-                                Moments* moments) {
-  const View &A = source.arrays()->A, &y = source.arrays()->y;
+Index GramBuilder::add_in_place(const Rows& source, const detail::Problem& arrays, Index first,
+                                Index last, Block& block, Moments* moments) {
+  const View &A = arrays.A, &y = arrays.y;
   const bool by_column = A.row_stride == 8;
   const Index most = by_column
                          ? block.capacity()
@@ -146,10 +85,10 @@ Index GramBuilder::add_in_place(const Rows& source, Index first, Index last, Blo
       source.locate(first + rows, std::min(most, source.count - first - rows), block);
       kernels::Prefetcher prefetcher(block.upcoming, rows);
       const kernels::Columns columns{const_cast<double*>(data), A.col_stride / 8, rows, rows};
-      kernels::subtract_prediction(columns, n_, pilots_.data(), e, &sums_(1, 0), prefetcher);
+      kernels::subtract_prediction(columns, n_, pilots_.data(), e, &sums_(kSums, 0), prefetcher);
       kernels::add_products(columns, n_, n_, rows, products_.data(), stride, prefetcher);
       kernels::cross_products(e, 1, data, n_, columns.stride, rows, false, v_.data(), 0);
-      sums_.row(0).head(n_) += v_;
+      sums_.row(kWithResiduals).head(n_) += v_;
     } else {
       kernels::add_row_products({data, n_, rows, n_}, products_.data(), stride);
       kernels::subtract_row_prediction({data, n_, rows, n_}, pilots_.data(), e, ones - e,
@@ -160,7 +99,7 @@ Index GramBuilder::add_in_place(const Rows& source, Index first, Index last, Blo
     if (moments) *moments += {own[0], own[1], own[2], own[3]};
   }
   products_.rightCols(stride - n_).setZero();
-  products_.col(n_) << sums_.row(0).head(n_).transpose(), residual_squares;
+  products_.col(n_) << sums_.row(kWithResiduals).head(n_).transpose(), residual_squares;
   squares_.head(n_) = products_.diagonal().head(n_);
   return samples;
 }
@@ -180,15 +119,15 @@ bool GramBuilder::finish(Factor& factor, const double* energy) {
   if (complex_) add_conjugate_rows();
   factor.table.block(0, n_, n_, width_ - n_).setZero();  // what the first fit leaves of Z
   if (!kernels::cholesky(products_.data(), factor.row(0), n_, products_.cols())) return false;
-  if (!(condition(products_.data(), energy) < kMostSquaredCondition)) return false;
+  if (!condition_.is_moderate(products_, energy)) return false;
   for (Index j = n_; j < width_; ++j) {
     auto z = products_.col(j).head(n_);
     const double squares = products_(n_, j) + factor.table(n_, j), rss = squares - z.squaredNorm();
-    if (!(squares <= kMostExcess * rss || squares <= kOnlyRounding * energy[j])) return false;
+    if (!keeps_digits_of_rss(squares, rss, energy[j])) return false;
     products_(n_, j) = std::max(rss, 0.0);
     v_ = z;
-    solve(products_.data(), v_.data());
-    excess_[j - n_] = sums_.row(1).head(n_).dot(v_);
+    back_substitute(products_, v_.data());
+    excess_[j - n_] = sums_.row(kSums).head(n_).dot(v_);
     for (Index i = 0; i < n_; ++i)
       z[i] += products_.row(i).segment(i, n_ - i).dot(pilots_.row(j - n_).segment(i, n_ - i));
   }

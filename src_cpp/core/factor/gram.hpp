@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/factor/builder.hpp"
+#include "core/factor/condition.hpp"
 #include "core/rows/rows.hpp"
 
 namespace sparselse::core {
@@ -16,9 +17,6 @@ inline bool gram_pays(const Shape& shape, Index rows) {
 /// residuals of that factor's fit, so exact data stays exact. Only `reserve` allocates.
 class GramBuilder {
  public:
-  /// The residual sum of squares loses the digits by which the first fit's exceeds it.
-  static constexpr double kMostExcess = 300;
-
   void reserve(const Shape& shape);
 
   /// Returns false if the columns of the factor of so many real `rows`, whose squared norms are
@@ -31,7 +29,8 @@ class GramBuilder {
   static bool reads_in_place(const detail::Problem& arrays);
   /// Takes a multiple of 8 rows of the source's arrays, before any block. Returns how many are
   /// samples.
-  Index add_in_place(const Rows& source, Index first, Index last, Block& block, Moments* moments);
+  Index add_in_place(const Rows& source, const detail::Problem& arrays, Index first, Index last,
+                     Block& block, Moments* moments);
   /// Those rows' squared norm in each column.
   const double* squares() const { return squares_.data(); }
 
@@ -39,17 +38,12 @@ class GramBuilder {
   /// too nearly dependent, or far from its fit.
   bool finish(Factor& factor, const double* energy);
 
-  /// All three steps at once, for the `products` of real columns and of one output's residuals
-  /// under the coefficients `pilot`, laid out as a factor's table.
-  bool factor_whole(const Matrix& products, const Vector& pilot, const double* energy,
-                    Factor& factor);
-
   /// How much larger the sum of output k's residuals was than under the finished fit.
   double excess_sum(Index k) const { return excess_[k]; }
 
  private:
-  double condition(const double* R, const double* energy);
-  void solve(const double* R, double* x) const;
+  enum { kWithResiduals, kSums, kUnwanted };  // the rows of sums_
+
   void add_conjugate_rows();
 
   Index n_ = 0, width_ = 0;
@@ -57,7 +51,8 @@ class GramBuilder {
   Matrix products_;  // as a factor's table
   Matrix pilots_;    // each output's coefficients
   Matrix sums_;      // the columns' products with residuals that were read in place, and their sums
-  Vector squares_, norms_, v_, w_, excess_;
+  Vector squares_, v_, excess_;
+  Condition condition_;
 };
 
 }  // namespace sparselse::core

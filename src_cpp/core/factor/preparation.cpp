@@ -189,6 +189,8 @@ bool Preparation::count_unprepared(Index samples, Index time, const double* squa
   return std::all_of(energy(), energy() + width_, in_range);
 }
 
+void Preparation::set_mean(Index j, Mean mean) { move_mean(j, mean, {0, 1}); }
+
 void Preparation::prepare_row(const double* values, double weight, Index time, double* x,
                               Factor& held) {
   const Index raw = shape_.width(), extent = padded(raw);
@@ -225,7 +227,7 @@ double Preparation::prepare_merge(const Preparation& other, Index delay, double 
 void Preparation::shift_columns(const double* shift) {
   for (Index j = 0; j < shape_.columns; ++j) {
     const Index at = j * shape_.parts();
-    move_mean(at, {shift[j], mean_high()[at] + mean_low()[at]}, {0, 1});
+    set_mean(at, {shift[j], mean_high()[at] + mean_low()[at]});
   }
 }
 

@@ -27,6 +27,8 @@ class Preparation {
   /// `squares` of each column. Returns false if they did need scaling.
   bool count_unprepared(Index samples, Index time, const double* squares);
 
+  /// For when all the rows held were centered on that mean of column j beforehand.
+  void set_mean(Index j, Mean mean);
   /// As `prepare_block`, for one valid row, later than all others, but not yet scaled. Writes
   /// parts() real rows to x, padded(shape().width()) apart.
   void prepare_row(const double* values, double weight, Index time, double* x, Factor& held);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/factor/correlations.hpp"
+
 namespace sparselse::core {
 
 void Triangle::clear(bool with_moments) {
@@ -57,7 +59,7 @@ bool Triangle::absorb_by_gram(const Rows& source, Index first, Index last, Index
       std::all_of(preparation.scale(), preparation.scale() + factor_.width, unscaled)) {
     // The last rows are left, since it reads a little past each row.
     const Index end = first + ((last - first - 8) & -8);
-    const Index samples = gram.add_in_place(source, first, end, scratch.block,
+    const Index samples = gram.add_in_place(source, *arrays, first, end, scratch.block,
                                             has_moments() ? &factor_.moments[0] : nullptr);
     in_range = preparation_.count_unprepared(samples, epoch + end - 1, gram.squares());
     first = end;
@@ -99,6 +101,15 @@ void Triangle::absorb(const Rows& source, Index first, Index last, Scratch& scra
     if (absorb_by_gram(source, first, last, size, scratch, epoch)) return;
   }
   reflect(last);
+}
+
+bool Triangle::absorb_shifts(const Rows& source) {
+  std::optional<Shifts> shifts =
+      preparation_.forgetting() == 1 ? source.shifts(intercept()) : std::nullopt;
+  if (!shifts) return false;
+  if (factor_shifts(std::move(*shifts), preparation_, factor_)) return true;
+  clear(has_moments());
+  return false;
 }
 
 void Triangle::absorb_row(const double* values, double weight, Index time, double* scratch,

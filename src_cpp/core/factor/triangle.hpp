@@ -42,6 +42,9 @@ class Triangle {
   /// Absorbs rows [first, last) of `source`. Row i has the time `epoch + i`, which may be earlier
   /// than those already absorbed. Throws BadEntry.
   void absorb(const Rows& source, Index first, Index last, Scratch& scratch, Index epoch = 0);
+  /// Absorbs all rows of `source` into an empty triangle, from correlations, if they are delayed
+  /// signals that allow it. Returns whether it did. It gathers no moments.
+  bool absorb_shifts(const Rows& source);
   /// Absorbs one validated row of `shape().width()` values, later than all others. It is faster
   /// than a block of one, but its errors add up, so it is for short runs. `scratch` holds
   /// 2 * padded(width) doubles.

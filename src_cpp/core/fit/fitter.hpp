@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "core/factor/correlations.hpp"
 #include "core/factor/parallel.hpp"
 #include "core/factor/triangle.hpp"
 #include "core/fit/report.hpp"
@@ -26,7 +25,7 @@ class Fitter {
     Block& block = scratch_.block;
     if (rows.slack > block.slack()) block = Block(rows.shape, block.capacity(), rows.slack);
     triangle_.clear(with_moments);
-    if (!absorb_shifts(rows)) absorb_all(rows, triangle_, scratch_, threads);
+    if (!triangle_.absorb_shifts(rows)) absorb_all(rows, triangle_, scratch_, threads);
     return triangle_;
   }
 
@@ -44,19 +43,6 @@ class Fitter {
   Estimator& estimator() { return estimator_; }
 
  private:
-  // It gathers no moments, which only the check of unspecified noise needs.
-  bool absorb_shifts(const Rows& rows) {
-    constexpr Index kLeastColumns = 32;  // fewer do not repay copying the signals
-    if (options_.forgetting != 1 || rows.shape.columns < kLeastColumns) return false;
-    std::optional<Shifts> shifts = rows.shifts(options_.intercept);
-    if (!shifts) return false;
-    scratch_.reserve_gram();
-    std::optional<Triangle> found =
-        triangle_of_shifts(std::move(*shifts), options_.intercept, scratch_.gram);
-    if (found) triangle_ = std::move(*found);
-    return found.has_value();
-  }
-
   Options options_;
   Estimator estimator_;
   Triangle triangle_;

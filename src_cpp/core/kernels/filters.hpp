@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/base/interrupt.hpp"
 #include "core/kernels/vectors.hpp"
 
 namespace sparselse::kernels {
@@ -31,6 +32,39 @@ inline void correlate(const double* a, const double* b, Index extent, Complex fa
       });
     });
   }
+}
+
+/// e[i] -= taps[0] x[i] + taps[1] x[i - 1] + ..., for as many i below `size` as it returns.
+inline Index subtract_convolution(const double* taps, Index count, const double* x, Index size,
+                                  double* e) {
+  using namespace simd;
+  // Taps a whole vector apart read the same vectors of x, each for another vector of e.
+  constexpr int kVectors = kLanes == 8 ? 16 : 8;
+  Index at = 0;
+  for (; at + kVectors * kLanes <= size; at += kVectors * kLanes) {
+    core::checkpoint(double(count * kVectors));
+    Vec rest[kVectors];
+    unroll<kVectors>([&](auto s) SPARSELSE_INLINE { rest[s] = load(e + at + s * kLanes); });
+    for (Index shift = 0; shift < std::min(kLanes, count); ++shift) {
+      in_groups<4>(
+          0, padded(count - shift) / kLanes, [&](Index first, auto group) SPARSELSE_INLINE {
+            constexpr int K = group;
+            const Index lag = shift + first * kLanes;
+            Vec factor[K];
+            unroll<K>([&](auto k) SPARSELSE_INLINE { factor[k] = splat(taps[lag + k * kLanes]); });
+            unroll<kVectors + K - 1>([&](auto step) SPARSELSE_INLINE {
+              constexpr int from = step - (K - 1);
+              const Vec value = held(load(x + at - lag + from * kLanes));
+              unroll<K>([&](auto k) SPARSELSE_INLINE {
+                if constexpr (from + k >= 0 && from + k < kVectors)
+                  rest[from + k] -= factor[k] * value;
+              });
+            });
+          });
+    }
+    unroll<kVectors>([&](auto s) SPARSELSE_INLINE { store(e + at + s * kLanes, rest[s]); });
+  }
+  return at;
 }
 
 /// x[i] = x[i + order] - phi[0] x[i + order - 1] - ..., in place, with the real parts of phi.

@@ -11,7 +11,7 @@ namespace {
 
 using namespace simd;
 
-constexpr int kOuterWidth = kLanes == 8 ? 3 : 2;
+constexpr int kHeight = kLanes == 8 ? 8 : 4, kOuterWidth = kLanes == 8 ? 3 : 2;
 
 // Entry k of row i is at data[i * row_step + k * step].
 struct Strided {
@@ -55,7 +55,6 @@ SPARSELSE_INLINE inline void add_outer_products(double sign, Strided a, const do
 }  // namespace
 
 void add_row_products(const RowBlock& block, double* G, Index stride) {
-  constexpr int kHeight = kLanes == 8 ? 8 : 4;
   const auto [data, step, rows, n] = block;
   const Index vectors = padded(n) / kLanes;
   Index tiles = 0;
@@ -137,11 +136,12 @@ void subtract_prediction(const Columns& block, Index n, const double* x, double*
 
 bool cholesky(double* G, const double* R, Index n, Index stride) {
   bool positive = true;
-  in_groups<4>(0, n, [&](Index j, auto size) {
+  in_groups<kHeight>(0, n, [&](Index j, auto size) {
     if (!positive) return;
     core::checkpoint_square(n);
     Prefetcher::Run none{reinterpret_cast<const char*>(G), 0};
     for (const double* from : {R, static_cast<const double*>(G)}) {
+      if (!from) continue;
       add_outer_products<size>(from == R ? 1 : -1, {from + j, stride, 1}, from, stride,
                                from == R ? j + size : j, j / kLanes, stride / kLanes,
                                G + j * stride, stride, none);

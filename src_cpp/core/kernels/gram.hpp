@@ -29,7 +29,7 @@ void subtract_row_prediction(const RowBlock& block, const double* x, double* e, 
                              double* sums, Index stride);
 
 /// Overwrites the n rows of G with the upper-trapezoidal U for which U'U = G + R'R in those rows.
-/// Returns false if that is not positive definite.
+/// R may be null. Returns false if that is not positive definite.
 bool cholesky(double* G, const double* R, Index n, Index stride);
 
 }  // namespace sparselse::kernels

@@ -16,6 +16,8 @@ constexpr int kPanel = 4;
 constexpr Index kLeastWidthToPrefetchLate = 18;
 // Columns are scaled to norms near 1, so a smaller square is rounding error of rounding error.
 constexpr double kNegligible = 1e-200;
+// A row that outweighs the factor by more than this is rotated in the plain way.
+constexpr double kMostGrowth = 1e8;
 
 // The reflection of (alpha, v) onto (alpha + growth, 0). For another column (r, x), with d = v . x,
 // x -= multiple(r, d) v and r = updated(r, d). Adding an increment to r, rather than forming it
@@ -140,22 +142,40 @@ void absorb_block(double* R, Index stride, Index n, Index width, const Columns& 
   });
 }
 
+// x is left sqrt(growth) times too long. Then the next pivot waits for neither a root nor a
+// quotient, as in Gentleman's form of the rotations.
 void absorb_row(double* R, Index stride, Index n, Index width, double* x, double* rotations) {
   const Index extent = padded(width);
-  double b = x[0];
+  double b = x[0], growth = 1, shrink = 1;  // shrink = 1 / sqrt(growth)
+  const auto shorten = [&](Index first) {
+    for (Index i = first & -kLanes; i < extent; i += kLanes) store(x + i, load(x + i) * shrink);
+    b *= shrink;
+    growth = shrink = 1;
+  };
   for (Index j = 0; j < n; ++j, R += stride, rotations += 2) {
-    const double a = R[j], squared = a * a + b * b;
-    if (squared < kNegligible) {
-      b = x[j + 1];
-      rotations[0] = 1, rotations[1] = 0;
+    const double a = R[j], t = b * (1 / a), grown = growth + t * t;
+    if (grown < kMostGrowth && a * a > kNegligible) {
+      const double next = 1 / std::sqrt(grown), c = growth * shrink * next, s = t * next,
+                   share = s * shrink;
+      b = x[j + 1] - t * R[j + 1];
+      for (Index i = j & -kLanes; i < extent; i += kLanes) {
+        const Vec own = load(R + i), other = load(x + i);
+        store(R + i, c * own + share * other);
+        store(x + i, other - t * own);
+      }
+      rotations[0] = c, rotations[1] = s;
+      growth = grown, shrink = next;
       continue;
     }
-    // The root and the quotient run side by side, and the next pivot does not wait for the vectors.
-    const double inverse = std::sqrt(squared) * (1 / squared);
-    const double next = (a * x[j + 1] - b * R[j + 1]) * inverse;
-    rotate(rotations[0] = a * inverse, rotations[1] = b * inverse, R, x, j, extent);
-    b = next;
+    shorten(j);
+    rotations[0] = 1, rotations[1] = 0;
+    if (const double squared = a * a + b * b; squared >= kNegligible) {
+      const double inverse = 1 / std::sqrt(squared);
+      rotate(rotations[0] = a * inverse, rotations[1] = b * inverse, R, x, j, extent);
+    }
+    b = x[j + 1];
   }
+  shorten(n);
 }
 
 }  // namespace sparselse::kernels

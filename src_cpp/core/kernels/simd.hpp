@@ -134,6 +134,16 @@ SPARSELSE_INLINE inline void in_groups(Index first, Index last, F&& f) {
   });
 }
 
+/// For a strip of V vectors from column `at`, calls f(i, Constant<v>) for its rows i in [at, n),
+/// where v counts the vectors that reach the diagonal or lie left of it.
+template <int V, class F>
+SPARSELSE_INLINE inline void down_from_diagonal(Index at, Index n, F f) {
+  unroll<V>([&](auto step) SPARSELSE_INLINE {
+    const Index end = step + 1 < V ? at + (step + 1) * kLanes : n;
+    for (Index i = at + step * kLanes; i < end; ++i) f(i, Constant<step + 1>{});
+  });
+}
+
 /// The sum of term(i) over i = 0, kLanes, ... below `count`, in four independent chains.
 template <class F>
 SPARSELSE_INLINE inline double total(Index count, F term) {

@@ -1,4 +1,5 @@
-// Sweeps over the small row-major matrices of a subset. Their rows are `stride` apart, and `width` long, padded.
+// Sweeps over the small row-major matrices of a subset. Their rows are `stride` apart, and `width`
+// long, padded.
 #pragma once
 
 #include "core/base/interrupt.hpp"
@@ -8,8 +9,8 @@ namespace sparselse::kernels {
 
 /// L = the transposed inverse of the n x n upper triangle R, and the squared norms of its columns.
 /// `inverse` holds the reciprocals of R's diagonal.
-inline void invert_triangle(const double* R, Index r_stride, const double* inverse, Index n, Index stride, double* L,
-                            double* norms) {
+inline void invert_triangle(const double* R, Index r_stride, const double* inverse, Index n,
+                            Index stride, double* L, double* norms) {
   using namespace simd;
   // Row j of L is (e_j - sum_i R_ij L_i) / R_jj. Four rows of a strip of a few vectors go together.
   in_groups<kTile>(0, padded(n) / kLanes, [&](Index number, auto vectors) SPARSELSE_INLINE {
@@ -17,7 +18,8 @@ inline void invert_triangle(const double* R, Index r_stride, const double* inver
     const Index strip = number * kLanes;
     core::checkpoint_square(n);
     for (Index j = 0; j < strip; ++j)
-      unroll<V>([&](auto v) SPARSELSE_INLINE { store(L + j * stride + strip + v * kLanes, Vec{}); });
+      unroll<V>([&](auto v)
+                    SPARSELSE_INLINE { store(L + j * stride + strip + v * kLanes, Vec{}); });
     Vec squares[V] = {};
     in_groups<4>(strip, n, [&](Index j, auto count) SPARSELSE_INLINE {
       constexpr int Q = count;
@@ -56,23 +58,23 @@ inline void rotate_inverse(const double* rotations, double factor, Index n, Inde
   in_groups<8>(0, padded(n) / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
     const Index at = strip * kLanes;
     Vec spare[count] = {}, squares[count] = {};
-    for (Index j = at; j < n; ++j) {
+    down_from_diagonal<count>(at, n, [&](Index j, auto vectors) SPARSELSE_INLINE {
       const double c = rotations[2 * j], s = rotations[2 * j + 1];
-      unroll<count>([&](auto q) SPARSELSE_INLINE {
+      unroll<vectors>([&](auto q) SPARSELSE_INLINE {
         double* own = L + j * stride + at + q * kLanes;
         const Vec before = load(own) * factor, after = c * before + s * spare[q];
         spare[q] = c * spare[q] - s * before;
         squares[q] += after * after;
         store(own, after);
       });
-    }
+    });
     unroll<count>([&](auto q) SPARSELSE_INLINE { store(norms + at + q * kLanes, squares[q]); });
   });
 }
 
 /// Row k of L = (e_column - sum over i < k of W(i, column) L_i) * inverse.
-inline void extend_inverse(const double* W, Index k, Index column, double inverse, Index width, Index stride,
-                           double* L) {
+inline void extend_inverse(const double* W, Index k, Index column, double inverse, Index width,
+                           Index stride, double* L) {
   using namespace simd;
   in_groups<4>(0, width / kLanes, [&](Index first, auto count) SPARSELSE_INLINE {
     const Index at = first * kLanes;
@@ -85,8 +87,8 @@ inline void extend_inverse(const double* W, Index k, Index column, double invers
         x[s] -= W[i * stride + column] * load(L + i * stride + at + s * kLanes);
       });
     }
-    unroll<count>([&](auto s)
-                      SPARSELSE_INLINE { store(L + k * stride + at + s * kLanes, x[s] * inverse); });
+    unroll<count>(
+        [&](auto s) SPARSELSE_INLINE { store(L + k * stride + at + s * kLanes, x[s] * inverse); });
   });
 }
 
@@ -114,6 +116,25 @@ inline double through_root(const double* L, Index count, Index width, const doub
   return squares;
 }
 
+/// gains = (L' z)^2 / norms, for that L.
+inline void project_inverse(const double* L, Index n, Index stride, const double* z,
+                            const double* norms, double* gains) {
+  using namespace simd;
+  in_groups<8>(0, padded(n) / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
+    const Index at = strip * kLanes;
+    Vec product[count] = {};
+    down_from_diagonal<count>(at, n, [&](Index i, auto vectors) SPARSELSE_INLINE {
+      unroll<vectors>([&](auto s) SPARSELSE_INLINE {
+        product[s] += z[i] * load(L + i * stride + at + s * kLanes);
+      });
+    });
+    unroll<count>([&](auto s) SPARSELSE_INLINE {
+      store(gains + at + s * kLanes,
+            product[s] * product[s] / (load(norms + at + s * kLanes) + 1e-300));
+    });
+  });
+}
+
 /// The sum of the squares of x[first, last).
 SPARSELSE_INLINE inline double squares_between(const double* x, Index first, Index last) {
   using namespace simd;
@@ -132,9 +153,11 @@ SPARSELSE_INLINE inline void reflect_vector(double head, const double* v, double
   const auto tail = [=](Index i) { return between(load(v + i), first + 1 - i, last - i); };
   const Index start = first & -kLanes;
   Vec products{};
-  for (Index i = start; i < last; i += kLanes) products += between(load(v + i) * load(x + i), first + 1 - i, last - i);
+  for (Index i = start; i < last; i += kLanes)
+    products += between(load(v + i) * load(x + i), first + 1 - i, last - i);
   const double d = (simd::sum(products) + head * x[first]) * gamma;
-  store(x + start, load(x + start) - d * (lane_numbers() == double(first - start) ? splat(head) : tail(start)));
+  store(x + start, load(x + start) -
+                       d * (lane_numbers() == double(first - start) ? splat(head) : tail(start)));
   for (Index i = start + kLanes; i < last; i += kLanes) store(x + i, load(x + i) - d * tail(i));
 }
 
@@ -145,8 +168,15 @@ inline void weighted_products(const double* R, Index stride, Index n, const doub
   in_groups<8>(0, padded(n) / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
     const Index at = strip * kLanes;
     Vec product[count] = {};
-    for (Index i = 0, end = std::min(n, at + count * kLanes); i < end; ++i)
-      unroll<count>([&](auto s) SPARSELSE_INLINE { product[s] += x[i] * load(R + i * stride + at + s * kLanes); });
+    unroll<count>(
+        [&](auto step) SPARSELSE_INLINE {  // each step leaves out one more vector of zeros
+          constexpr int first = step, rest = decltype(count)::value - first;
+          for (Index i = first ? at + first * kLanes : 0;
+               i < std::min(n, at + (first + 1) * kLanes); ++i)
+            unroll<rest>([&](auto s) SPARSELSE_INLINE {
+              product[first + s] += x[i] * load(R + i * stride + at + (first + s) * kLanes);
+            });
+        });
     unroll<count>([&](auto s) SPARSELSE_INLINE {
       store(gains + at + s * kLanes, product[s] * product[s] * load(factors + at + s * kLanes));
     });
@@ -154,8 +184,8 @@ inline void weighted_products(const double* R, Index stride, Index n, const doub
 }
 
 /// W -= gamma v v' W, on rows [first, last).
-inline void reflect_rows(const double* v, double gamma, Index first, Index last, Index width, Index stride,
-                         double* W) {
+inline void reflect_rows(const double* v, double gamma, Index first, Index last, Index width,
+                         Index stride, double* W) {
   using namespace simd;
   in_groups<4>(0, width / kLanes, [&](Index number, auto count) SPARSELSE_INLINE {
     double* strip = W + number * kLanes;
@@ -178,7 +208,8 @@ inline void reflect_rows(const double* v, double gamma, Index first, Index last,
 /// For each column m of rows [first, last): gains = (m . z)^2 / (m . m), and norms = m . m unless
 /// they are null. Unless `ends` is null it ascends, and row i is zero after column ends[i].
 inline void project_columns(const double* rows, const double* z, Index first, Index last,
-                            Index width, Index stride, const Index* ends, double* gains, double* norms) {
+                            Index width, Index stride, const Index* ends, double* gains,
+                            double* norms) {
   using namespace simd;
   in_groups<4>(0, width / kLanes, [&](Index strip, auto count) SPARSELSE_INLINE {
     const Index at = strip * kLanes;

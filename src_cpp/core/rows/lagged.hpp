@@ -87,14 +87,18 @@ class LaggedRows : public Rows {
   }
 
   std::optional<Shifts> shifts(bool intercept) const override {
-    const std::vector<Lagged>& columns = terms_.factors();
-    Index runs = 1;
-    for (size_t j = 1; j < columns.size(); ++j)
-      runs +=
-          columns[j].signal != columns[j - 1].signal || columns[j].lag != columns[j - 1].lag + 1;
-    if (!is_plain() || shape.columns < 4 * runs + 2 || count < 2 * shape.columns + 1000) return {};
+    constexpr Index kLeastColumns = 32;  // fewer are as quickly absorbed row by row
+    if (shape.columns < kLeastColumns || count < 2 * shape.columns + 1000 || !is_plain()) return {};
+    Indices starts{0};
+    while (starts.back() < shape.columns)
+      starts.push_back(end_of_run(terms_.factors(), starts.back()));
+    if (shape.columns < 4 * Index(starts.size())) return {};
     if (!intercept && (recording_.signals().row(0).tail(count).array() == 0).any()) return {};
-    return Shifts{recording_.signals(), columns, terms_.memory()};
+    const Index length = recording_.length();
+    Matrix signals(recording_.signals().rows(), length + padded(1));
+    signals.leftCols(length) = recording_.signals();
+    signals.rightCols(padded(1)).setZero();
+    return Shifts{std::move(signals), length, terms_.memory(), terms_.factors(), std::move(starts)};
   }
 
   bool write_residuals(const double* coef, Index first, Index size, double* e) const override {

@@ -66,12 +66,9 @@ class WhitenedRows : public Rows {
   std::optional<Shifts> shifts(bool intercept) const override {
     std::optional<Shifts> found = source_.shifts(intercept);
     if (!found) return {};
-    const Index length = found->signals.cols() - filtering.order;
-    Matrix work = Matrix::Zero(found->signals.rows(), padded(length) + filtering.order);
-    work.leftCols(found->signals.cols()) = found->signals;
-    for (Index s = 0; s < work.rows(); ++s)
-      kernels::filter(phi_.data(), filtering.order, &work(s, 0), padded(length));
-    found->signals = work.leftCols(length);
+    found->length -= filtering.order;
+    for (Index s = 0; s < found->signals.rows(); ++s)
+      kernels::filter(phi_.data(), filtering.order, &found->signals(s, 0), padded(found->length));
     return found;
   }
 

@@ -153,7 +153,9 @@ bool Search::acceptable(Subset& model, const Mask& in, const Subset& all) const 
 bool Search::others_surely_fail(Subset& model, const Mask& in, const Subset& all) const {
   if (terms_.largest > 1) return false;
   const double rss = model.rss();
-  const auto fails = [&](double gain) { return gain < criterion_.cut(1, model.size() + 1, rss - gain); };
+  const auto fails = [&](double gain) {
+    return gain < criterion_.cut(1, model.size() + 1, rss - gain);
+  };
   if (model.size() == all.size() || fails(rss - all.rss())) return true;
   if (!model.bound_others(full_.subset().variance())) return false;
   const Index strongest = extreme_column<false>(model.gain(), in, -1);
@@ -169,7 +171,15 @@ bool Search::select(const Subset& all, Mask& chosen, bool may_keep_all) {
   const Index columns = all.size();
   const double rss = all.rss();
   double bar = 0;
-  for (Index t = 0, size = 0; t < count_; ++t) {
+  if (terms_.largest == 1) {  // the same as below, in a form that vectorizes
+    bar = criterion_.cut(1, columns, rss);
+    const double* gain = all.gain();
+    const int* playing = space_.in_play.data();
+    int* in = chosen.data();
+    for (Index t = 0, count = count_; t < count; ++t)
+      in[t] = (playing[t] & (gain[t] > bar)) | (~playing[t] & in[t]);
+  }
+  for (Index t = 0, size = 0; terms_.largest > 1 && t < count_; ++t) {
     if (!space_.in_play[t]) continue;
     if (terms_.size(t) != size) bar = criterion_.cut(size = terms_.size(t), columns, rss);
     chosen[t] = full_.gain(all, t, true) > bar;

@@ -44,7 +44,7 @@ class Search {
   double climb(Subset& model, Mask& in) const;
   double score(double rss, const Mask& in) const;
   bool acceptable(Subset& model, const Mask& in, const Subset& all) const;
- bool others_surely_fail(Subset& model, const Mask& in, const Subset& all) const;
+  bool others_surely_fail(Subset& model, const Mask& in, const Subset& all) const;
 
   const FullModel& full_;
   const Terms& terms_;

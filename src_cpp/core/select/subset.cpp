@@ -9,10 +9,14 @@ namespace sparselse::core {
 
 Subset::Subset(Index columns, Index largest_group)
     : width_(padded(columns)),
-      stride_(width_ % 64 == 0 ? width_ + 8 : width_),  // or a column would fill one set of the cache
- w_(columns, stride_), l_(columns, stride_), v_(columns, stride_),
+      stride_(width_ % 64 == 0 ? width_ + 8
+                               : width_),  // or a column would fill one set of the cache
+      w_(columns, stride_),
+      l_(columns, stride_),
+      v_(columns, stride_),
       group_(largest_group + 1, width_),
-      z_(Vector::Zero(width_)), residual_(z_),
+      z_(Vector::Zero(width_)),
+      residual_(z_),
       gain_(width_),
       variance_(width_),
       members_(size_t(columns)),
@@ -34,26 +38,29 @@ void Subset::restart(Index rows) {
 
 void Subset::assign_all(const Factor& factor) {
   restart(factor.n);
- triangle_ = {factor.row(0), factor.table.cols()};
- size_ = reach_ = factor.n; banded_ = whole_ = true;
+  triangle_ = {factor.row(0), factor.table.cols()};
+  size_ = reach_ = factor.n;
+  banded_ = whole_ = true;
   double* inverse = gain_.data();
   for (Index j = 0; j < size_; ++j) {
     members_[j] = j;
     inverse[j] = 1 / factor.row(j)[j];
   }
-  kernels::invert_triangle(triangle_.data, triangle_.stride, inverse, size_, stride_, l(0), variance_.data());
+  kernels::invert_triangle(triangle_.data, triangle_.stride, inverse, size_, stride_, l(0),
+                           variance_.data());
 }
 
 void Subset::update_all(const Factor& factor, const RowUpdate& update) {
   triangle_ = {factor.row(0), factor.table.cols()};
- ++version_;
+  ++version_;
   kernels::rotate_inverse(update.rotations.data(), 1 / update.fade, size_, stride_, l(0),
                           variance_.data());
 }
 
 void Subset::assign_independent(const Factor& factor, const Indices& order,
                                 const double* uncertainty) {
-  restart(factor.n); copy_rows({factor.row(0), factor.table.cols()});
+  restart(factor.n);
+  copy_rows({factor.row(0), factor.table.cols()});
   for (Index j = 0; j < rows_; ++j) heights_[j] = j + 1;
   for (Index column : order) append(column, uncertainty);
 }
@@ -99,7 +106,8 @@ void Subset::assign(const Subset& parent, const Mask& chosen, const Indices& ter
 }
 
 void Subset::assign_for_pruning(const Subset& parent) {
-  restart(parent.size_); copy_rows(parent.held());
+  restart(parent.size_);
+  copy_rows(parent.held());
   size_ = reach_ = rows_;
   kernels::copy(parent.l(0), l(0), size_ * stride_);
   members_ = parent.members_;
@@ -198,7 +206,7 @@ void Subset::add(Index column) {
 
 // The rotations that restore the triangle also restore its inverse, whose last row then goes.
 void Subset::drop(Index column) {
- reflect_others();
+  reflect_others();
   checkpoint_square(width_);
   Index i = std::find(members(), members() + size_, column) - members();
   for (--size_; i < size_; ++i) {
@@ -220,7 +228,10 @@ double Subset::rss(Index count) const {
 }
 
 void Subset::solve(double* x) const {
-  const Index* member = members(); const Table W = held(); for (Index i = size_ - 1; i >= 0; --i) { const double* row = W.row(i);
+  const Index* member = members();
+  const Table W = held();
+  for (Index i = size_ - 1; i >= 0; --i) {
+    const double* row = W.row(i);
     double even = z_[i], odd = 0;
     Index k = size_ - 1;
     for (; k > i + 1; k -= 2) {
@@ -235,11 +246,15 @@ void Subset::solve(double* x) const {
 // gain_j = (m_j . z)^2 / (m_j . m_j) over those rows: of L for members, of W for the others.
 void Subset::score(const double* rows, Index first, Index last, double* squares) {
   checkpoint_square(width_);
-  kernels::project_columns(rows, z_.data(), first, last, width_, stride_, banded_ ? members() : nullptr,
-                           gain_.data(), squares);
+  kernels::project_columns(rows, z_.data(), first, last, width_, stride_,
+                           banded_ ? members() : nullptr, gain_.data(), squares);
 }
 
-void Subset::score_members() { score(l(0), 0, size_, variance_.data()); }
+void Subset::score_members() {
+  if (!whole_) return score(l(0), 0, size_, variance_.data());
+  checkpoint_square(width_);
+  kernels::project_inverse(l(0), size_, stride_, z_.data(), variance_.data(), gain_.data());
+}
 
 void Subset::score_others() {
   reflect_others();

@@ -77,14 +77,14 @@ class Subset {
 
  private:
   struct Reflection {
-    Index end;  // it acts on the rows from its own number to this one
+    Index end;           // it acts on the rows from its own number to this one
     double head, gamma;  // `head` is the first entry of its vector
- };
- struct Table {
- const double* data = nullptr;
- Index stride = 0;
- const double* row(Index i) const { return data + i * stride; }
- };
+  };
+  struct Table {
+    const double* data = nullptr;
+    Index stride = 0;
+    const double* row(Index i) const { return data + i * stride; }
+  };
 
   double* w(Index i) { return w_.data() + i * stride_; }
   double* l(Index i) { return l_.data() + i * stride_; }
@@ -102,8 +102,8 @@ class Subset {
   void score(const double* rows, Index first, Index last, double* squares);
 
   Index width_, stride_;
-  Table triangle_;  // of a factor that has columns which are not in w_; else null
- bool whole_ = false;  // whether W is that triangle, and not in w_ at all
+  Table triangle_;        // of a factor that has columns which are not in w_; else null
+  bool whole_ = false;    // whether W is that triangle, and not in w_ at all
   Matrix w_, l_, v_;      // row k of v_ is the vector of reflection k
   mutable Matrix group_;  // scratch space
   Vector z_, residual_, gain_, variance_;
