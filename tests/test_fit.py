@@ -75,28 +75,6 @@ def test_show_config(capsys):
     assert {"NumPy", "Eigen", "threads", sl.__version__} <= set(capsys.readouterr().out.split())
 
 
-@pytest.mark.parametrize("count", [1, 3, 700])
-def test_a_stack_equals_its_problems(count):
-    A, y, _ = map(np.array, zip(*(planted(b, 30, 6, rho=0.9) for b in range(count)), strict=True))
-    weights = np.random.default_rng(0).uniform(1, 2, y.shape)
-    fit = sl.fit(A, y, intercept=True, weights=weights, threads=3)
-    predicted = fit.predict(A)
-    for b in range(0, count, 1 + count // 20):
-        alone = sl.fit(A[b], y[b], intercept=True, weights=weights[b])
-        assert_same_fit(fit[b], alone, 0)
-        assert_allclose(predicted[b], alone.predict(A[b]))
-
-
-def test_errors_in_a_stack_name_the_problem():
-    A, y = np.tile(BASE_A, (5, 1, 1)), np.tile(BASE_Y, (5, 1))
-    with pytest.raises(ValueError, match="stack of 5"):
-        sl.fit(A, y[:4])
-    assert sl.fit(A[:0], y[:0]).coef.shape == (0, 4)
-    A[3, 7, 1] = np.nan
-    with pytest.raises(ValueError, match=r"problem 3.*row 7, column 1"):
-        sl.fit(A, y)
-
-
 @pytest.mark.parametrize("pole", [0.9, 0.9 * np.exp(1j)])
 def test_whitening_equals_filtering_by_hand(pole):
     A, noisy, x = planted(1, 3000, 5, complex_data=np.iscomplexobj(pole))

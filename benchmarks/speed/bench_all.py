@@ -7,13 +7,15 @@ from functools import lru_cache
 import pytest
 from threadpoolctl import ThreadpoolController
 
-from . import application_cases, batch_cases, loop_cases
+from . import application_cases, batch_cases, loop_cases, model_cases
 from .case import OURS
 
 POOLS = ThreadpoolController()
 SEED = int(os.environ.get("SPARSELSE_SEED", "0"))
 SECTIONS = [
-    s for group in (batch_cases, loop_cases, application_cases) for s in group.sections(SEED)
+    s
+    for group in (batch_cases, loop_cases, application_cases, model_cases)
+    for s in group.sections(SEED)
 ]
 # A case's entrants take turns, so that a slow spell of the machine hits them all.
 TURNS = 6

@@ -19,7 +19,10 @@ SOLVES, STEPS = 32, 2048
 
 
 def outputs(rows: int, n: int) -> tuple[Array, Array]:
-    return problem(rows, n, outputs=SOLVES)
+    """Each has a support of its own."""
+    A, rng = problem(rows, n)[0], np.random.default_rng(n)
+    kept = rng.random((n, SOLVES)).argsort(0) < min((n + 2) // 3, 12)
+    return A, A @ (2.0 * kept) + rng.standard_normal((rows, SOLVES))
 
 
 def solving(make: Callable[[Array], Any]) -> Entrant:
@@ -74,9 +77,9 @@ def streaming(method: str, kind: Any = sl.Stream, **options: Any) -> Entrant:
     return entrant
 
 
-def rls(A: Array, y: Array) -> Callable[[], None]:
+def rls_step(n: int) -> Callable[[Array, float], None]:
     """Recursive least squares on BLAS. It forgets nothing, which saves it a pass over P."""
-    n, symv, syr, dot, axpy = A.shape[1], blas.dsymv, blas.dsyr, blas.ddot, blas.daxpy
+    symv, syr, dot, axpy = blas.dsymv, blas.dsyr, blas.ddot, blas.daxpy
     P, x = np.asfortranarray(1e3 * np.eye(n)), np.zeros(n)
 
     def step(a: Array, value: float) -> None:
@@ -85,7 +88,12 @@ def rls(A: Array, y: Array) -> Callable[[], None]:
         axpy(gain, x, n, share * (value - dot(a, x)))
         syr(-share, gain, 0, 1, 0, n, P, 1)
 
-    return each_row(step, A[warm_up(n) :], y[warm_up(n) :].tolist())
+    return step
+
+
+def rls(A: Array, y: Array) -> Callable[[], None]:
+    n = A.shape[1]
+    return each_row(rls_step(n), A[warm_up(n) :], y[warm_up(n) :].tolist())
 
 
 def block_qr(A: Array, y: Array) -> Callable[[], None]:
@@ -187,6 +195,7 @@ def sections(seed: int) -> list[Section]:
             kind=sl.Tracker,
         )
     ]
+    tracking += step_cases("run", "white input", narrow, steps=10 * STEPS, kind=sl.Tracker)
     batched = {"batched normal equations": call(peers.batched_normal_equations)}
     stacks = [
         Case(
@@ -197,7 +206,7 @@ def sections(seed: int) -> list[Section]:
         )
         for count, *shape in [(10_000, 75, 8), (50_000, 20, 4), (500, 1000, 24)]
     ]
-    stacks[0].target = 2
+    stacks[0].target, stacks[1].target = 3, 2
     return [
         Section("solver", "Solver", solves + others),
         Section("stream", "Stream, for each row", steps),

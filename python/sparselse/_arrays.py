@@ -113,8 +113,8 @@ def _as_one_block(value: Any) -> Array | None:
         if all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in dtypes):
             block = value.to_numpy(np.result_type(*dtypes) if len(dtypes) > 1 else None)
     elif is_a(value, "polars.DataFrame"):
-        dtypes = set(value.dtypes)
-        if len(dtypes) == 1 and dtypes.pop().is_float():
+        kinds = set(map(type, value.dtypes))
+        if len(kinds) == 1 and kinds.pop().is_float():
             block = value.to_numpy()
     return block
 

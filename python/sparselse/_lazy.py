@@ -37,7 +37,8 @@ def collected(value: Any) -> Any:
 
 def aligned(**arguments: Any) -> list[Any]:
     """Return the arguments in memory, and refuse them if their rows may not correspond."""
-    if _BARE.issuperset(map(type, arguments.values())):
+    labelled = [value for value in arguments.values() if type(value) not in _BARE]
+    if not labelled or (len(labelled) == 1 and _in_memory(labelled[0])):
         return list(arguments.values())
     if not all(map(_in_memory, arguments.values())):
         arguments = _collected_together(arguments)

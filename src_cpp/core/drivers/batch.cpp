@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/drivers/abreast.hpp"
 #include "core/factor/parallel.hpp"
 #include "core/refine/noise.hpp"
 #include "core/rows/arrays.hpp"
@@ -24,10 +25,11 @@ void fit_arrays(const ArrayRows& rows, Fitter& fitter, const Options& options, i
                 Results results);
 
 // Fits `count` independent problems of one shape and size, threaded across them. Problem i is
-// number place(i) of the results. An error gives that number, after the `noun`.
+// number place(i) of the results. An error gives that number, after the `noun`. If they are
+// a `stack`, small ones are first tried side by side.
 template <class F, class G>
 void fit_each(Index count, F problem, G place, const Options& options, int most_threads,
-              Results results, const char* noun) {
+              Results results, const char* noun, const detail::Stack* stack = nullptr) {
   if (count == 0) return;
   const ArrayRows first = problem(0);
   const Shape shape = checked(first.shape);
@@ -36,18 +38,26 @@ void fit_each(Index count, F problem, G place, const Options& options, int most_
   const int threads = tasks > 1 || cycles > kThreadCost ? thread_count(most_threads) : 1;
   const int across = int(std::min<Index>(threads, tasks));
   std::vector<std::unique_ptr<Fitter>> fitters(static_cast<size_t>(across));
+  const bool abreast = stack && AbreastFitter::suits(*stack, options);
+  std::vector<std::optional<AbreastFitter>> quick_fitters(fitters.size());
   std::vector<std::vector<double>> pools(across > 1 ? size_t(tasks) : 0);
   run_tasks(tasks, across, [&](Index task, int thread) {
     auto& fitter = fitters[thread];
     if (!fitter) fitter = std::make_unique<Fitter>(shape, options, first.count);
+    auto& quick = quick_fitters[thread];
+    if (abreast && !quick) quick.emplace(*stack, options);
     std::vector<double> pool;
     const Results own{results.records, across > 1 ? &pool : results.pool};
     const Index first_problem = task * count / tasks, end = (task + 1) * count / tasks;
-    ArrayRows next = problem(first_problem);
-    for (Index i = first_problem; i < end; ++i) {
+    unsigned done = 0;
+    for (Index i = first_problem; i < end; ++i, done >>= 1) {
       checkpoint(cycles);
-      ArrayRows rows = next;
-      if (i + 1 < end) rows.successor = &(next = problem(i + 1));
+      if (abreast && (i - first_problem) % kAbreast == 0)
+        done = quick->fit(i, std::min(kAbreast, end - i), own);
+      if (done & 1) continue;
+      ArrayRows rows = problem(i);
+      const ArrayRows next = problem(std::min(i + 1, end - 1));
+      if (!abreast) rows.successor = &next;
       const auto where = [&] { return std::string(noun) + " " + std::to_string(place(i)); };
       try {
         fit_arrays(rows, *fitter, options, threads / across,
@@ -145,8 +155,8 @@ void fit_stack(const Stack& stack, const Options& options, Results results) {
     return ArrayRows(own, options.drop_missing);
   };
   fit_each(
-      stack.count, problem, [](Index i) { return i; }, options, options.threads, results,
-      "problem");
+      stack.count, problem, [](Index i) { return i; }, options, options.threads, results, "problem",
+      &stack);
 }
 
 }  // namespace sparselse::detail

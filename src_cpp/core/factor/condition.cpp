@@ -17,8 +17,15 @@ auto row_of(const Matrix& table, Index i) {
 
 void back_substitute(const Matrix& table, double* x) {
   for (Index n = table.rows() - 1, i = n - 1; i >= 0; --i) {
-    const auto row = row_of(table, i);
-    x[i] = (x[i] - row.tail(n - i - 1).dot(Vector::Map(x + i + 1, n - i - 1))) * (1 / row[0]);
+    // The latest entries are read singly, since a vector would wait for them to reach the cache.
+    const double* row = table.data() + i * table.cols();
+    const Index far = i + 1 + (n - i > 24 ? 8 : n - i - 1);
+    double even = x[i] - Vector::Map(row + far, n - far).dot(Vector::Map(x + far, n - far)),
+           odd = 0;
+    Index k = far - 1;
+    for (; k > i + 1; k -= 2) even -= row[k] * x[k], odd -= row[k - 1] * x[k - 1];
+    if (k > i) even -= row[k] * x[k];
+    x[i] = (even + odd) * (1 / row[i]);
   }
 }
 

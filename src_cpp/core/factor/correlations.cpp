@@ -61,7 +61,7 @@ class Correlations {
   // Returns their mean.
   double correlate_residuals(const Vector& coef, Vector& products) const {
     Vector e = signals_.row(0).segment(first_, rows_);
-    subtract_shifted(signals_, columns_, coef.data(), first_, rows_, e.data());
+    subtract_shifted(signals_, columns_, starts_, coef.data(), first_, rows_, e.data());
     const double mean = intercept_ ? e.mean() : 0;
     e.array() -= mean;
     for (size_t b = 0; b + 1 < starts_.size(); ++b)

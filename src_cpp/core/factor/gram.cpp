@@ -48,9 +48,7 @@ void GramBuilder::add(Block& block, Index rows) {
 // Wide columns of the caller's would not stay in the cache, and narrow rows do not fill a vector.
 bool GramBuilder::reads_in_place(const detail::Problem& arrays) {
   const View& A = arrays.A;
-  if (A.dtype != Dtype::f64 || arrays.y.cols != 1 ||
-      (uintptr_t(A.data) | A.row_stride | A.col_stride) % 8 != 0)
-    return false;
+  if (!holds_aligned_doubles(A) || arrays.y.cols != 1) return false;
   return A.row_stride == 8 ? A.cols <= 48
                            : A.col_stride == 8 && A.row_stride == 8 * A.cols && A.cols >= 12;
 }

@@ -15,22 +15,23 @@ inline void correlate(const double* a, const double* b, Index extent, Complex fa
   // Lags a whole vector apart read the same vectors of b one step later, so these are carried.
   const Index lags = Index(sums.size());
   for (Index shift = 0; shift < std::min(kLanes, lags); ++shift) {
-    in_groups<6>(0, padded(lags - shift) / kLanes, [&](Index first, auto size) SPARSELSE_INLINE {
-      const Index least = shift + first * kLanes;
-      Vec partial[size] = {}, past[size];
-      unroll<size - 1>([&](auto k)
-                           SPARSELSE_INLINE { past[k] = load(b - least - (k + 1) * kLanes); });
-      for (Index i = 0; i < extent; i += kLanes) {
-        constexpr int last = decltype(size)::value - 1;
-        unroll<last>([&](auto k) SPARSELSE_INLINE { past[last - k] = past[last - k - 1]; });
-        past[0] = load(b - least + i);
-        const Vec now = load(a + i);
-        unroll<last + 1>([&](auto k) SPARSELSE_INLINE { partial[k] += now * past[k]; });
-      }
-      unroll<size>([&](auto k) SPARSELSE_INLINE {
-        sums[least + k * kLanes] += factor * simd::sum(partial[k]);
-      });
-    });
+    in_groups<kLanes == 8 ? 8 : 6>(
+        0, padded(lags - shift) / kLanes, [&](Index first, auto size) SPARSELSE_INLINE {
+          const Index least = shift + first * kLanes;
+          Vec partial[size] = {}, past[size];
+          unroll<size - 1>([&](auto k)
+                               SPARSELSE_INLINE { past[k] = load(b - least - (k + 1) * kLanes); });
+          for (Index i = 0; i < extent; i += kLanes) {
+            constexpr int last = decltype(size)::value - 1;
+            unroll<last>([&](auto k) SPARSELSE_INLINE { past[last - k] = past[last - k - 1]; });
+            past[0] = load(b - least + i);
+            const Vec now = load(a + i);
+            unroll<last + 1>([&](auto k) SPARSELSE_INLINE { partial[k] += now * past[k]; });
+          }
+          unroll<size>([&](auto k) SPARSELSE_INLINE {
+            sums[least + k * kLanes] += factor * simd::sum(partial[k]);
+          });
+        });
   }
 }
 

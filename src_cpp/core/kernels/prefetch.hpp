@@ -13,6 +13,12 @@ struct Upcoming {
   Index bytes = 0;
 };
 
+/// Fetches items [first, last) of `size` bytes each, if they are small.
+inline void prefetch(const char* items, Index size, Index first, Index last) {
+  for (Index at = first * size; size > 0 && size <= 4096 && at < last * size; at += 64)
+    __builtin_prefetch(items + at, 0, 2);
+}
+
 /// Hands each sweep over the block one run of the next block's memory to prefetch as it goes.
 class Prefetcher {
  public:

@@ -36,6 +36,31 @@ inline std::pair<double, double> two_dots(const double* x, const double* a, cons
   return {both[0], both[1]};
 }
 
+/// e[i] -= (row i) . x, for rows of n values without padding. False if they are too short for that.
+inline bool subtract_row_dots(const double* rows, Index stride, Index count, Index n,
+                              const double* x, double* e) {
+  using namespace simd;
+  if (n < kLanes) return false;
+  // The last vector of a row overlaps the one before it.
+  const Index last = n - kLanes;
+  const Vec end = between(load(x + last), padded(last) - last, kLanes);
+  in_groups<4>(0, count, [&](Index i, auto size) SPARSELSE_INLINE {
+    Vec partial[4] = {};
+    unroll<size>([&](auto k) SPARSELSE_INLINE {
+      const double* row = rows + (i + k) * stride;
+      partial[k] = end * load(row + last);
+      for (Index j = 0; j < last; j += kLanes) {
+        __builtin_prefetch(row + 64 * stride + j);
+        partial[k] += load(x + j) * load(row + j);
+      }
+      __builtin_prefetch(row + 64 * stride + last);
+    });
+    const Quad dots = sums(partial[0], partial[1], partial[2], partial[3]);
+    unroll<size>([&](auto k) SPARSELSE_INLINE { e[i + k] -= dots[int(k)]; });
+  });
+  return true;
+}
+
 /// The sum of a b^2.
 inline double weighted_squares(const double* a, const double* b, Index extent) {
   using namespace simd;

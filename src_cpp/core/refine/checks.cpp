@@ -157,8 +157,11 @@ bool looks_unusual(const Triangle& triangle, Index k) {
   if (shape.unknowns() > 128) return true;
   // Threads fit their pieces apart, and so take up a slow drift.
   if (triangle.factor().row(shape.unknowns())[shape.unknowns() + k] > 1.2 * e.squares) return true;
-  const double count = triangle.counts().effective() * double(shape.parts()),
-               root = std::sqrt(count);
+  return looks_unusual(e, triangle.counts().effective() * double(shape.parts()));
+}
+
+bool looks_unusual(const Moments& e, double count) {
+  const double root = std::sqrt(count);
   if (e.lagged * root > e.squares * std::max(0.2 * root, 3.0)) return true;
   return excess_kurtosis(e.fourth, e.squares, count) > std::max(3.5, 0.07 * root);
 }

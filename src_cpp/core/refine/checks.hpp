@@ -7,6 +7,8 @@ namespace sparselse::core {
 
 /// Whether the moments of output k leave room for doubt. If not, `check_noise` would find nothing.
 bool looks_unusual(const Triangle& triangle, Index k);
+/// The same for the moments of `count` residuals of one fit.
+bool looks_unusual(const Moments& residuals, double count);
 /// The residuals' mean in its standard errors, from the same moments.
 double mean_score(const Triangle& triangle, Index k);
 

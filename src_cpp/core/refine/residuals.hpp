@@ -46,15 +46,18 @@ class Residuals {
         for (Index i = size - 1; i >= 0; --i, f *= forgetting_)
           table_(kMemory, i) = f = f < 1e-100 ? 0 : f;
       }
-      const bool direct = !with_columns_ && intercept_ &&
-                          rows_.write_residuals(model.coef, first, size, table_.data());
+      // Without an intercept, a residual of 0 may come from a row of zeros, which is no sample.
+      const bool direct = !with_columns_ &&
+                          rows_.write_residuals(model.coef, first, size, table_.data()) &&
+                          (intercept_ || (row(0) == 0).count() == 0);
       if (direct) {
         block_.rows = size;
+        block_.weighted = false;
         row(0) -= *model.level;
       } else {
         rows_.load(first, size, block_);
+        if (!intercept_) block_.exclude_silence();
       }
-      if (!intercept_) block_.exclude_silence();
       row(kRoots) = row(kMemory);
       if (block_.weighted) row(kRoots) *= Eigen::ArrayXd::Map(block_.weights(), size);
       if (block_.weighted || forget) row(kRoots) = row(kRoots).sqrt();

@@ -64,6 +64,13 @@ class ArrayRows : public Rows {
                                                                                        : &given_;
   }
 
+  bool write_residuals(const double* coef, Index first, Index size, double* e) const override {
+    const View A = given_.A.middle_rows(first, size);
+    if (!arrays() || shape.complex || !holds_aligned_doubles(A)) return false;
+    copy_columns(given_.y.middle_rows(first, size), e, 0, false);
+    return subtract_product(A, coef, e);
+  }
+
   void locate(Index first, Index size, Block& block) const override {
     block.upcoming.bytes = size * item_size(given_.A);
     for (const View* view : {&given_.A, &given_.y, &given_.weights}) {

@@ -69,6 +69,7 @@ class LaggedRows : public Rows {
       : terms_(terms), recording_(recording) {
     shape = {terms.count(), 1, false};
     count = std::max<Index>(0, recording.length() - terms.memory());
+    if (terms.linear()) run_starts_ = starts_of_runs(terms.factors());
   }
 
   void load(Index first, Index size, Block& block) const override {
@@ -89,22 +90,20 @@ class LaggedRows : public Rows {
   std::optional<Shifts> shifts(bool intercept) const override {
     constexpr Index kLeastColumns = 32;  // fewer are as quickly absorbed row by row
     if (shape.columns < kLeastColumns || count < 2 * shape.columns + 1000 || !is_plain()) return {};
-    Indices starts{0};
-    while (starts.back() < shape.columns)
-      starts.push_back(end_of_run(terms_.factors(), starts.back()));
-    if (shape.columns < 4 * Index(starts.size())) return {};
+    if (shape.columns < 4 * Index(run_starts_.size())) return {};
     if (!intercept && (recording_.signals().row(0).tail(count).array() == 0).any()) return {};
     const Index length = recording_.length();
     Matrix signals(recording_.signals().rows(), length + padded(1));
     signals.leftCols(length) = recording_.signals();
     signals.rightCols(padded(1)).setZero();
-    return Shifts{std::move(signals), length, terms_.memory(), terms_.factors(), std::move(starts)};
+    return Shifts{std::move(signals), length, terms_.memory(), terms_.factors(), run_starts_};
   }
 
   bool write_residuals(const double* coef, Index first, Index size, double* e) const override {
     if (!is_plain()) return false;
     std::copy_n(recording_.output() + number_of(first), size, e);
-    subtract_shifted(recording_.signals(), terms_.factors(), coef, number_of(first), size, e);
+    subtract_shifted(recording_.signals(), terms_.factors(), run_starts_, coef, number_of(first),
+                     size, e);
     return true;
   }
 
@@ -147,6 +146,7 @@ class LaggedRows : public Rows {
 
   const Monomials& terms_;
   const Recording& recording_;
+  Indices run_starts_;
 };
 
 }  // namespace sparselse::core

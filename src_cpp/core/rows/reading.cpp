@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "core/kernels/pack.hpp"
+#include "core/kernels/vectors.hpp"
 
 namespace sparselse::core {
 namespace {
@@ -55,6 +56,20 @@ void copy_columns(const View& view, double* to, Index stride, bool as_complex) {
     if (view.complex()) return pack(size, view.cols, view.col_stride, to + stride, 2 * stride);
     for (Index j = 0; j < view.cols; ++j) std::fill_n(to + (2 * j + 1) * stride, view.rows, 0.0);
   });
+}
+
+bool subtract_product(const View& A, const double* x, double* e) {
+  const double* data = reinterpret_cast<const double*>(A.data);
+  if (A.row_stride == 8) {
+    for (Index j = 0; j < A.cols; ++j) {
+      if (x[j] != 0)
+        Eigen::VectorXd::Map(e, A.rows) -=
+            x[j] * Eigen::VectorXd::Map(data + j * A.col_stride / 8, A.rows);
+    }
+    return true;
+  }
+  return A.col_stride == 8 &&
+         kernels::subtract_row_dots(data, A.row_stride / 8, A.rows, A.cols, x, e);
 }
 
 void copy_row(const View& view, Index row, double* to, bool as_complex) {

@@ -13,6 +13,14 @@ inline double precision_of(const View& view) {
 }
 Index item_size(const View& view);
 
+inline bool holds_aligned_doubles(const View& view) {
+  return view.dtype == Dtype::f64 &&
+         (uintptr_t(view.data) | view.row_stride | view.col_stride) % 8 == 0;
+}
+
+/// e -= A x for such a view, unless neither its rows nor its columns are contiguous.
+bool subtract_product(const View& A, const double* x, double* e);
+
 /// Writes column j to `to + j * stride`; if `as_complex`, its real and imaginary parts become
 /// columns 2j and 2j + 1. A complex view must be read as complex.
 void copy_columns(const View& view, double* to, Index stride, bool as_complex);

@@ -16,11 +16,11 @@ struct Shifts {
   Indices starts;  ///< of the runs of columns whose lags follow each other, and the end of the last
 };
 
-/// The end of the run that starts at column j.
-Index end_of_run(const std::vector<Lagged>& columns, Index j);
+/// As Shifts::starts.
+Indices starts_of_runs(const std::vector<Lagged>& columns);
 
 /// e -= the columns at times [time, time + size), times `coef`.
 void subtract_shifted(const Eigen::Ref<const Matrix>& signals, const std::vector<Lagged>& columns,
-                      const double* coef, Index time, Index size, double* e);
+                      const Indices& starts, const double* coef, Index time, Index size, double* e);
 
 }  // namespace sparselse::core

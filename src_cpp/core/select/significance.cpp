@@ -41,8 +41,7 @@ double Significance::price(Index size) const {
 bool Significance::explains(const Subset& model, Index all_columns, double all_rss) const {
   const double dropped = double(all_columns - model.size());
   const double variance = noise_variance(all_columns, all_rss);
-  return model.rss() - all_rss <=
-         std::max(floor_, (dropped + 4 * std::sqrt(dropped) + 4) * variance);
+  return model.rss() - all_rss <= std::max(floor_, usual_loss(dropped) * variance);
 }
 
 bool Significance::refutes(const Subset& model, Index terms) const {

@@ -40,6 +40,8 @@ class Significance : public Criterion {
   double noise_variance(Index columns, double rss) const {
     return variance_ > 0 ? variance_ : rss / full_.df(columns);
   }
+  /// The most that dropping so many needless columns should cost, in noise variances.
+  static double usual_loss(double dropped) { return dropped + 4 * std::sqrt(dropped) + 4; }
   /// What rounding and `min_effect` require of any gain.
   double floor() const { return floor_; }
 
