@@ -113,7 +113,7 @@ def _as_one_block(value: Any) -> Array | None:
         if all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in dtypes):
             block = value.to_numpy(np.result_type(*dtypes) if len(dtypes) > 1 else None)
     elif is_a(value, "polars.DataFrame"):
-        kinds = set(map(type, value.dtypes))
+        kinds: set[Any] = set(map(type, value.dtypes))
         if len(kinds) == 1 and kinds.pop().is_float():
             block = value.to_numpy()
     return block

@@ -96,9 +96,16 @@ def stability(
     /,
 ) -> _Array: ...
 def student_quantile(level: float, df: float, /) -> float: ...
-def prediction_errors(
-    record: _Array, root: _Array, is_complex: bool, A: _Array, weights: _Array | None, /
-) -> _Array: ...
+def prediction_bounds(
+    record: Any,
+    pool: bytes,
+    is_complex: bool,
+    A: Any,
+    level: float,
+    weights: Any,
+    prepared: bool,
+    /,
+) -> tuple[Any, Any] | None: ...
 
 class Solver:
     def __init__(

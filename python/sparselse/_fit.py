@@ -63,12 +63,15 @@ class Fit(Record):
         They allow for the noise, whose inverse variances are `weights`, and for the errors of the
         kept coefficients. Complex ones bound the real and imaginary parts apart.
         """
+        own = self._records, self._pool, self._complex
+        if found := _core.prediction_bounds(*own, A, level, weights, False):
+            return found
         rows = self._rows(A)
-        middle = self._predicted(rows)
-        half = self._half_widths(
-            rows, level, None if weights is None else as_array(weights, "weights")
-        )
-        return middle - half, middle + half
+        require_finite(np.atleast_2d(rows), "A", self.names)
+        self._require_degrees(self.df)
+        given = None if weights is None else as_array(weights, "weights")
+        low, high = self._bounds(rows, level, given)
+        return low, high
 
     def _rows(self, A: ArrayLike) -> Array:
         """Return A in the model's order of columns, less their origin."""
@@ -93,19 +96,20 @@ class Fit(Record):
             require_finite(np.atleast_2d(rows), "A", self.names)
         return y
 
-    def _half_widths(self, rows: Array, level: float, weights: Array | None) -> Any:
+    def _bounds(self, rows: Array, level: float, weights: Array | None) -> Array:
+        """The low and the high bounds, along a first axis."""
         count = len(self._records)
         if self._stacked:
             own = np.broadcast_to(rows, (count, *np.atleast_2d(rows).shape[-2:]))
             each = [None] * count if weights is None else np.broadcast_to(weights, own.shape[:2])
-            return np.array([self[b]._half_widths(own[b], level, each[b]) for b in range(count)])
+            return np.stack([self[b]._bounds(own[b], level, each[b]) for b in range(count)], 1)
         if self._records.ndim > 1:
-            return np.stack([self[k]._half_widths(rows, level, weights) for k in range(count)], -1)
-        quantile, table = self._quantile(level, self.df), rows.reshape(-1, rows.shape[-1])
-        errors = _core.prediction_errors(
-            self._records, self.covariance_root, self._complex, table, weights
+            return np.stack([self[k]._bounds(rows, level, weights) for k in range(count)], -1)
+        table = rows.reshape(-1, rows.shape[-1])
+        found = _core.prediction_bounds(
+            self._records, self._pool, self._complex, table, level, weights, True
         )
-        return quantile * errors.reshape(rows.shape[:-1])
+        return np.array(found).reshape(2, *rows.shape[:-1])
 
     def summary(self) -> str:
         """Return a table of the terms kept, with their errors, and what is known of the noise."""

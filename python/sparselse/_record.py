@@ -144,11 +144,15 @@ class Record(Saved):
         models = np.where(self.noise_order, "ar", np.where(self.unequal, "unequal", "white"))
         return models if models.ndim else str(models)
 
-    def _quantile(self, level: float, df: Any) -> Any:
+    @staticmethod
+    def _require_degrees(df: Any) -> None:
         if np.isnan(df).any():
             raise ValueError(
                 "this Fit was saved by version 0.1, which kept too little for intervals; fit again"
             )
+
+    def _quantile(self, level: float, df: Any) -> Any:
+        self._require_degrees(df)
         distinct, which = np.unique(df, return_inverse=True)
         return np.array([_core.student_quantile(level, own) for own in distinct])[which].reshape(
             np.shape(df)

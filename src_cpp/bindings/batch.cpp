@@ -116,25 +116,42 @@ py::array stability(py::handle A, py::handle y_, py::handle weights_, py::handle
   return result;
 }
 
-using Doubles = py::array_t<double, py::array::c_style>;
-
-py::array prediction_errors(Doubles record_, const Doubles& root, bool complex, py::handle A_,
-                            py::handle weights_) {
-  const Array A(A_), weights(weights_);
-  A.require("A", 2, 2, kMatrixShape);
-  const Shape shape{A.extent(1), 1, complex};
-  if (record_.size() != Record::size(shape)) refuse("A does not have the model's columns");
-  const Record record({record_.mutable_data(), nullptr}, shape);
-  const detail::Uncertainty fit{shape,       record.support(), record.center(),
-                                root.data(), root.size(),      record.residual_std()};
+// Returns None if Python has to look at the arguments, unless it says that they are `prepared`.
+py::object prediction_bounds(py::handle record_, py::handle pool, py::handle complex_,
+                             py::handle A_, py::handle level, py::handle weights_,
+                             py::handle prepared) {
+  const Array fields(record_), A(A_), weights(weights_);
+  if (fields.ndim() != 1 || !A.plain() || A.ndim() != 2 || !weights.plain()) return py::none();
+  const Shape shape{A.extent(1), 1, complex_.ptr() == Py_True};
+  if (fields.extent(0) != Record::size(shape)) return py::none();
+  Eigen::VectorXd values(fields.extent(0));
+  core::copy_columns(fields.matrix(), values.data(), 0, false);
+  const std::string_view bytes = py::reinterpret_borrow<py::bytes>(pool);
+  const Record record({values.data(), nullptr}, shape);
+  const bool shifted = !Eigen::VectorXd::Map(record.origin(), shape.unknowns()).isZero(0);
+  if (std::isnan(record.df()) || (shifted && prepared.ptr() != Py_True)) return py::none();
+  const detail::PooledList root = record.covariance_root();
+  const double* start = reinterpret_cast<const double*>(bytes.data()) + Index(root.place[0]);
+  const detail::Uncertainty fit{shape,
+                                record.coef(),
+                                shifted ? record.level() : record.intercept(),
+                                record.support(),
+                                record.center(),
+                                start,
+                                root.size(),
+                                record.residual_std(),
+                                record.df()};
   const View weight = weights_view(weights, A.extent(0));
-  py::array result = new_array({A.extent(0)}, complex);
-  double* errors = doubles(result);
+  const double coverage = real_number(level, "level");
+  py::array low = new_array({A.extent(0)}, shape.complex),
+            high = new_array({A.extent(0)}, shape.complex);
+  double* bounds[] = {doubles(low), doubles(high)};
+  bool finite;
   {
     const Unblock unblock(double(A.extent(0) * (fit.root_size + shape.columns)));
-    detail::prediction_errors(fit, A.matrix(), weight, errors);
+    finite = detail::prediction_bounds(fit, A.matrix(), weight, coverage, bounds[0], bounds[1]);
   }
-  return result;
+  return finite || prepared.ptr() == Py_True ? py::object(py::make_tuple(low, high)) : py::none();
 }
 
 }  // namespace
@@ -144,7 +161,7 @@ void bind_batch(py::module_& module) {
   module.def("path", path);
   module.def("cross_validate", validate);
   module.def("stability", stability);
-  module.def("prediction_errors", prediction_errors);
+  bind_hot<prediction_bounds>(module, "prediction_bounds", std::make_index_sequence<7>());
   module.def("student_quantile", detail::student_quantile);
   module.def("fold_bounds",
              [](Index rows, Index count) { return detail::contiguous_folds(rows, count).bounds; });

@@ -105,6 +105,9 @@ class Model(Saved):
                 "pass only the first ones, y[:model.max_lag], or call predict(u, y) for one-step "
                 "predictions"
             )
+        if not len(start):
+            return
+        require_finite(start, "y_init")
         lags = [factor for term in self._factors for factor in term]
         in_y = max((lag for signal, lag in lags if signal == 0), default=0)
         in_u = max((lag for signal, lag in lags if signal > 0), default=0)
@@ -121,6 +124,8 @@ class Model(Saved):
         first `max_lag` samples, as it does again after a gap in an input. A list of recordings
         gives a list.
         """
+        if _signals.is_plain_signal(y) and type(u) is np.ndarray:
+            return self._predict(u, y, None, steps)
         results = []
         for own_y, own_u in _signals.recordings(y, u=u):
             measured = self._output(own_y, "y")
@@ -159,9 +164,12 @@ class Model(Saved):
         Raises:
             DivergenceError: If the output grows to 1e10 times everything that drove it.
         """
-        first = self._output(y_init, "y_init")
-        column = first.ndim == 2 if first.ndim and first.size else self._column
-        free = self._simulate(u, first.reshape(-1), _signals.time_index(y_init), steps)
+        if isinstance(y_init, tuple) and not y_init:
+            column, free = self._column, self._simulate(u, np.empty(0), None, steps)
+        else:
+            first = self._output(y_init, "y_init")
+            column = first.ndim == 2 if first.ndim and first.size else self._column
+            free = self._simulate(u, first.reshape(-1), _signals.time_index(y_init), steps)
         return free[:, None] if column else free
 
     def _simulate(self, u: Any, start: Array, start_index: Any, steps: int | None) -> Array:
@@ -173,7 +181,6 @@ class Model(Saved):
         if not self._inputs:
             given = given[:, :0]
         _signals.refuse_infinite(given, "u")
-        require_finite(start, "y_init")
         self._check_start(start, len(given))
         index, rest = _signals.time_index(u), self.max_lag
         found = places(index)

@@ -1,6 +1,6 @@
 """Recordings as users hold them, as matrices with a row for each signal, the output first."""
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -37,8 +37,14 @@ def recordings(y: Any, **others: Any) -> list[list[Any]]:
     return found
 
 
+def is_plain_signal(value: Any) -> TypeGuard[Array]:
+    return type(value) is np.ndarray and value.ndim == 1 and value.dtype == np.float64
+
+
 def output(y: Any, name: Names, argument: str = "y") -> Array:
     """Return y as it is shaped: (), (N,) or (N, 1). A labelled one must have that `name`."""
+    if is_plain_signal(y):
+        return y
     y = collected(y)
     values = as_real(y, argument, gaps=True)
     if values.ndim > 2 or values.shape[1:] not in ((), (1,)):
@@ -52,6 +58,8 @@ def output(y: Any, name: Names, argument: str = "y") -> Array:
 
 def inputs(u: Any, names: Names) -> Array:
     """Return (N, number of inputs). Labelled columns are matched with `names`."""
+    if is_plain_signal(u):
+        return u[:, None]
     u = collected(u)
     values = as_real(u, "u", gaps=True)
     if values.ndim not in (1, 2):

@@ -1,6 +1,7 @@
 // What intervals need beyond the fields of a fit.
 #include <cmath>
 
+#include "core/base/interrupt.hpp"
 #include "core/rows/rows.hpp"
 #include "core/select/quantiles.hpp"
 
@@ -11,17 +12,24 @@ using namespace core;
 double student_quantile(double level, double df) {
   if (!(level > 0 && level < 1)) refuse("level is ", level, "; it must be in (0, 1), such as 0.95");
   df = std::min(df, Quantiles::kManyDegrees);
-  return std::sqrt(df * Quantiles::exact(1, df, -std::log1p(-level)));
+  thread_local double last_level = 0, last_df = 0, last = 0;  // a loop asks again and again
+  if (level != last_level || df != last_df)
+    last = std::sqrt(df * Quantiles::exact(1, df, -std::log1p(-level)));
+  last_level = level, last_df = df;
+  return last;
 }
 
-void prediction_errors(const Uncertainty& fit, const View& A, const View& weights, double* errors) {
+bool prediction_bounds(const Uncertainty& fit, const View& A, const View& weights, double coverage,
+                       double* low, double* high) {
   const Shape& shape = fit.shape;
   if (A.cols != shape.columns)
     refuse("A has ", A.cols, " columns but the model has ", shape.columns);
   if (A.complex() && !shape.complex) refuse("A is complex but the model is real");
   if (weights.data && (weights.rows != A.rows || weights.complex()))
     refuse("weights must be real, with one for each row of A");
+  const double quantile = student_quantile(coverage, fit.df);
   Indices kept;
+  kept.reserve(size_t(shape.unknowns()));
   for (Index j = 0; j < shape.unknowns(); ++j) {
     if (fit.support[j]) kept.push_back(j);
   }
@@ -32,21 +40,47 @@ void prediction_errors(const Uncertainty& fit, const View& A, const View& weight
   // In units of the noise, whose square may be out of range.
   const double unit = fit.residual_std > 0 ? fit.residual_std : 1, noise = fit.residual_std / unit;
   const Matrix root = Matrix::Map(fit.covariance_root, side, side) / unit;
-  Vector row(shape.unknowns()), a(side), product(side);
-  for (Index i = 0; i < A.rows; ++i) {
-    checkpoint(double(side * side + A.cols));
-    double weight = 1;
-    if (weights.data) copy_row(weights, i, &weight, false);
-    if (!(weight >= 0)) throw BadEntry(BadEntry::Argument::weights, i, 0, weight);
-    copy_row(A, i, row.data(), shape.complex);
-    row -= Vector::Map(fit.center, row.size());
-    for (Index part = 0; part < shape.parts(); ++part) {
-      for (Index c = 0; c < side; ++c)
-        a[c] = c < size ? real_form_entry(shape, row.data(), part, kept[c]) : c - size == part;
-      product.noalias() = root.lazyProduct(a);
-      *errors++ = unit * std::sqrt(noise / weight / double(shape.parts()) + product.squaredNorm());
+  const Index n = shape.unknowns(), parts = shape.parts();
+  constexpr Index kRows = 64;
+  using Values = Eigen::Array<double, kRows, 1>;
+  Eigen::Array<double, kRows, Eigen::Dynamic> columns(kRows, n + 1);
+  columns.col(n).setOnes();
+  bool finite = true;
+  for (Index first = 0; first < A.rows; first += kRows) {
+    const Index count = std::min(kRows, A.rows - first);
+    checkpoint(double(kRows * (side * side + n)));
+    if (count < kRows) columns.leftCols(n).setZero();
+    copy_columns(A.middle_rows(first, count), columns.data(), kRows, shape.complex);
+    if (weights.data) copy_columns(weights.middle_rows(first, count), &columns(0, n), 0, false);
+    for (Index i = 0; weights.data && i < count; ++i) {
+      if (!(columns(i, n) >= 0))
+        throw BadEntry(BadEntry::Argument::weights, first + i, 0, columns(i, n));
+    }
+    for (Index part = 0; part < parts; ++part) {
+      // Column j of the real form is this sign times column j ^ part.
+      const auto sign = [&](Index j) { return shape.complex && part == 0 && (j & 1) ? -1.0 : 1.0; };
+      Values middle = Values::Constant(fit.level[part]),
+             squares = Values::Constant(noise / double(parts));
+      for (Index j = 0; j < n; ++j) middle += sign(j) * fit.coef[j] * columns.col(j ^ part);
+      finite &= middle.allFinite();
+      if (weights.data) squares /= columns.col(n);
+      for (Index i = 0; i < side; ++i) {
+        Values product = Values::Constant(side > size ? root(i, size + part) : 0);
+        for (Index c = 0; c < size; ++c) {
+          const Index j = kept[c];
+          if (root(i, c) != 0)
+            product += sign(j) * root(i, c) * (columns.col(j ^ part) - fit.center[j ^ part]);
+        }
+        squares += product.square();
+      }
+      for (Index i = 0; i < count; ++i) {
+        const double half = quantile * unit * std::sqrt(squares[i]);
+        low[(first + i) * parts + part] = middle[i] - half;
+        high[(first + i) * parts + part] = middle[i] + half;
+      }
     }
   }
+  return finite;
 }
 
 }  // namespace sparselse::detail

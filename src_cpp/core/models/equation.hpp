@@ -3,6 +3,9 @@
 
 #include <cmath>
 
+#include <algorithm>
+#include <iterator>
+
 #include "core/rows/lagged.hpp"
 
 namespace sparselse::core {
@@ -63,17 +66,37 @@ class Equation {
     double drive = std::abs(constant_);
     for (Index time = first - memory_; time < first; ++time)
       drive = std::max(drive, std::abs(y[time]));
-    for (; first < last; first += 256) {
-      checkpoint(256.0 * double(offsets_.size() + 1));
-      for (Index time = first; time < std::min(first + 256, last); ++time) {
-        double sum = constant_;
-        for (const Product& term : products_) {
-          const double part = product(term, y + time);
-          if (term.driving) drive = std::max(drive, std::abs(part));
-          sum += part;
-        }
-        if (!(std::abs(sum) <= std::min(1e10 * drive, kMaxValue))) return time;
-        y[time] = sum;
+    // Only the terms that hold the output have to wait for it, and the latest stays in a register.
+    const Product* latest = products_.empty() ? nullptr : &products_.back();
+    const bool carried =
+        latest && latest->last == latest->first + 1 && offsets_[latest->first] == -1;
+    const double carry = carried ? latest->coef : 0;
+    std::vector<Product> waiting;
+    std::copy_if(products_.begin(), products_.end() - carried, std::back_inserter(waiting),
+                 [](const Product& term) { return !term.driving; });
+    Eigen::Array<double, 256, 1> driven, part;
+    for (Index size; first < last; first += size) {
+      size = std::min<Index>(driven.size(), last - first);
+      checkpoint(double(size) * double(offsets_.size() + 1));
+      driven.head(size) = constant_;
+      for (const Product& term : products_) {
+        if (!term.driving) continue;
+        const auto factor = [&](Index i) {
+          return Eigen::ArrayXd::Map(y + first + offsets_[i], size);
+        };
+        part.head(size) = term.coef * factor(term.first);
+        for (Index i = term.first + 1; i < term.last; ++i) part.head(size) *= factor(i);
+        driven.head(size) += part.head(size);
+        drive = std::max(drive, part.head(size).abs().maxCoeff());
+      }
+      const double most = std::min(1e10 * drive, kMaxValue);
+      double output = carried ? y[first - 1] : 0;
+      for (Index time = first; time < first + size; ++time) {
+        double sum = driven[time - first];
+        for (const Product& term : waiting) sum += product(term, y + time);
+        output = sum + carry * output;
+        if (!(std::abs(output) <= most)) return time;
+        y[time] = output;
       }
     }
     return last;

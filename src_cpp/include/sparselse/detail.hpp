@@ -149,12 +149,14 @@ double student_quantile(double level, double df);
 /// What the uncertainty of a fit's predictions depends on: its fields of those names.
 struct Uncertainty {
   Shape shape;
-  const double *support, *center, *covariance_root;
+  const double *coef, *level, *support, *center, *covariance_root;
   Index root_size;
-  double residual_std;
+  double residual_std, df;
 };
-/// For each row of A, less any origin, writes parts() standard errors of a new y's prediction.
-void prediction_errors(const Uncertainty& fit, const View& A, const View& weights, double* errors);
+/// For each row of A, less any origin, writes parts() bounds on a new y. Returns whether A was
+/// finite.
+bool prediction_bounds(const Uncertainty& fit, const View& A, const View& weights, double coverage,
+                       double* low, double* high);
 
 /// Writes, for each output and column, the share of the resamples in which it is kept.
 void stability(const Problem& problem, const Options& options, Index resamples, Index seed,

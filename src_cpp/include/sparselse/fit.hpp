@@ -52,17 +52,19 @@ struct BasicFit {
 
   /// For a real fit: a row (low, high) for a new y at each row of A.
   Eigen::MatrixX2d predict_interval(const Eigen::MatrixXd& A, double coverage = 0.95) const {
-    const Reals middle = predict(A), kept = support.template cast<double>();
-    Reals half(A.rows());
-    detail::prediction_errors({{coef.size()},
+    const Reals kept = support.template cast<double>();
+    Eigen::MatrixX2d bounds(A.rows(), 2);
+    detail::prediction_bounds({{coef.size()},
+                               coef.data(),
+                               &intercept,
                                kept.data(),
                                center.data(),
                                covariance_root.data(),
                                Index(covariance_root.size()),
-                               residual_std},
-                              A, {}, half.data());
-    half *= detail::student_quantile(coverage, df);
-    return (Eigen::MatrixX2d(A.rows(), 2) << middle - half, middle + half).finished();
+                               residual_std,
+                               df},
+                              A, {}, coverage, bounds.data(), bounds.data() + A.rows());
+    return bounds;
   }
 };
 
