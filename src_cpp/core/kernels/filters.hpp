@@ -35,9 +35,11 @@ inline void correlate(const double* a, const double* b, Index extent, Complex fa
   }
 }
 
-/// e[i] -= taps[0] x[i] + taps[1] x[i - 1] + ..., for as many i below `size` as it returns.
-inline Index subtract_convolution(const double* taps, Index count, const double* x, Index size,
-                                  double* e) {
+/// to[i] = from[i] - taps[0] x[i] - taps[1] x[i - 1] - ..., for as many i below `size` as it
+/// returns. It takes the real parts of the taps. `to` may be `from`, or x - count + 1.
+template <class Tap>
+Index subtract_convolution(const Tap* taps, Index count, const double* x, Index size,
+                           const double* from, double* to) {
   using namespace simd;
   // Taps a whole vector apart read the same vectors of x, each for another vector of e.
   constexpr int kVectors = kLanes == 8 ? 16 : 8;
@@ -45,25 +47,27 @@ inline Index subtract_convolution(const double* taps, Index count, const double*
   for (; at + kVectors * kLanes <= size; at += kVectors * kLanes) {
     core::checkpoint(double(count * kVectors));
     Vec rest[kVectors];
-    unroll<kVectors>([&](auto s) SPARSELSE_INLINE { rest[s] = load(e + at + s * kLanes); });
+    unroll<kVectors>([&](auto s) SPARSELSE_INLINE { rest[s] = load(from + at + s * kLanes); });
     for (Index shift = 0; shift < std::min(kLanes, count); ++shift) {
-      in_groups<4>(
-          0, padded(count - shift) / kLanes, [&](Index first, auto group) SPARSELSE_INLINE {
-            constexpr int K = group;
-            const Index lag = shift + first * kLanes;
-            Vec factor[K];
-            unroll<K>([&](auto k) SPARSELSE_INLINE { factor[k] = splat(taps[lag + k * kLanes]); });
-            unroll<kVectors + K - 1>([&](auto step) SPARSELSE_INLINE {
-              constexpr int from = step - (K - 1);
-              const Vec value = held(load(x + at - lag + from * kLanes));
-              unroll<K>([&](auto k) SPARSELSE_INLINE {
-                if constexpr (from + k >= 0 && from + k < kVectors)
-                  rest[from + k] -= factor[k] * value;
-              });
-            });
-          });
+      in_groups<4>(0, padded(count - shift) / kLanes,
+                   [&](Index first, auto group) SPARSELSE_INLINE {
+                     constexpr int K = group;
+                     const Index lag = shift + first * kLanes;
+                     Vec factor[K];
+                     unroll<K>([&](auto k) SPARSELSE_INLINE {
+                       factor[k] = splat(std::real(taps[lag + k * kLanes]));
+                     });
+                     unroll<kVectors + K - 1>([&](auto step) SPARSELSE_INLINE {
+                       constexpr int first_use = step - (K - 1);
+                       const Vec value = held(load(x + at - lag + first_use * kLanes));
+                       unroll<K>([&](auto k) SPARSELSE_INLINE {
+                         if constexpr (first_use + k >= 0 && first_use + k < kVectors)
+                           rest[first_use + k] -= factor[k] * value;
+                       });
+                     });
+                   });
     }
-    unroll<kVectors>([&](auto s) SPARSELSE_INLINE { store(e + at + s * kLanes, rest[s]); });
+    unroll<kVectors>([&](auto s) SPARSELSE_INLINE { store(to + at + s * kLanes, rest[s]); });
   }
   return at;
 }
@@ -71,7 +75,9 @@ inline Index subtract_convolution(const double* taps, Index count, const double*
 /// x[i] = x[i + order] - phi[0] x[i + order - 1] - ..., in place, with the real parts of phi.
 inline void filter(const Complex* phi, Index order, double* x, Index extent) {
   using namespace simd;
-  in_groups<4>(0, extent / kLanes, [&](Index at, auto vectors) SPARSELSE_INLINE {
+  const Index done =
+      order < 4 ? 0 : subtract_convolution(phi, order, x + order - 1, extent, x + order, x);
+  in_groups<4>(done / kLanes, extent / kLanes, [&](Index at, auto vectors) SPARSELSE_INLINE {
     double* strip = x + at * kLanes;
     Vec a[vectors];
     unroll<vectors>([&](auto s) SPARSELSE_INLINE { a[s] = load(strip + s * kLanes + order); });

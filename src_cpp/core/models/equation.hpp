@@ -1,9 +1,8 @@
 // A polynomial model's equation, evaluated one sample at a time.
 #pragma once
 
-#include <cmath>
-
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 
 #include "core/rows/lagged.hpp"

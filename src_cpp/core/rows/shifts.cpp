@@ -29,7 +29,7 @@ void subtract_shifted(const Eigen::Ref<const Matrix>& signals, const std::vector
     for (Index j = first; j < first + count; ++j) zeros += coef[j] == 0;
     const bool dense = count >= 4 && 2 * zeros < count;
     const Index done =
-        dense ? kernels::subtract_convolution(coef + first, count, column(first), size, e) : 0;
+        dense ? kernels::subtract_convolution(coef + first, count, column(first), size, e, e) : 0;
     for (Index j = first; done < size && j < first + count; ++j) {
       if (coef[j] != 0)
         Vector::Map(e + done, size - done) -= coef[j] * Vector::Map(column(j) + done, size - done);

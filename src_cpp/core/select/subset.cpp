@@ -6,6 +6,12 @@
 #include "core/kernels/triangular.hpp"
 
 namespace sparselse::core {
+namespace {
+
+// So few fill one vector, and cost no more than the members alone.
+constexpr Index kMostColumnsToReflectAtOnce = 8;
+
+}  // namespace
 
 Subset::Subset(Index columns, Index largest_group)
     : width_(padded(columns)),
@@ -81,7 +87,7 @@ void Subset::assign(const Subset& parent, const Mask& chosen, const Indices& ter
   }
   if (!same || count != size_) {
     restart(parent.size_);
-    if (parent.whole_) {
+    if (parent.whole_ && rows_ > kMostColumnsToReflectAtOnce) {
       triangle_ = parent.triangle_;
       for (Index j = 0; j < rows_; ++j) {
         heights_[j] = j + 1;
