@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(sparselse VERSION 0.1.0 LANGUAGES CXX)
+project(sparselse VERSION 0.2.0 LANGUAGES CXX)
 
 set(SPARSELSE_ISA "" CACHE STRING
     "baseline, avx2 or avx512. Empty: baseline for the C++ library, all three for Python")
@@ -14,6 +14,10 @@ if(NOT SPARSELSE_ISA MATCHES "^(baseline|avx2|avx512|)$")
   message(FATAL_ERROR "SPARSELSE_ISA is '${SPARSELSE_ISA}'; use baseline, avx2 or avx512")
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL MSVC)
+  message(FATAL_ERROR "MSVC lacks the vector extensions that sparselse needs; use MinGW-w64's GCC")
+endif()
+
 include(GNUInstallDirs)
 
 # Eigen 5 does not answer a request for 3.4, nor 3.4.0 one for a range.
@@ -25,6 +29,10 @@ find_package(Threads REQUIRED)
 
 set(flags_baseline "")
 set(flags_avx2 -mavx2 -mfma)
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC spills wide vectors as if it had aligned the stack for them, which on Windows it has not.
+  list(APPEND flags_avx2 -Wa,-muse-unaligned-vector-move)
+endif()
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mavx512bw)
 
 # GCC's own AVX-512 headers trip its test for uninitialized values, and -Wpsabi is about vectors

@@ -24,7 +24,8 @@ from .real_data import LOGS, PLANTS, Split, plant
 # From the test input and output, the free run. It may use the first `max_lag` outputs.
 Run: TypeAlias = Callable[[Array, Array], Array]
 
-TOO_LONG = ("silverbox",)  # for the peers; it runs if it is named
+# Silverbox is too long for the peers. It runs if it is named.
+USUAL = [name for name in (*LOGS, *PLANTS) if name != "silverbox"]
 WORST = 3.0  # the error that a diverged run counts as
 
 
@@ -106,7 +107,7 @@ def main(folder: Path, names: list[str]) -> None:
     )
     rows = []
     with threadpool_limits(1):
-        for name in names or [name for name in (*LOGS, *PLANTS) if name not in TOO_LONG]:
+        for name in names or USUAL:
             rows.append(compare(plant(folder, name)))
             print(f"| {name} | {' | '.join(f'{x:.3g}' for x in rows[-1])} |", flush=True)
     print(f"| geometric mean | {' | '.join(f'{x:.3g}' for x in mean(rows))} |")

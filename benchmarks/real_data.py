@@ -1,4 +1,4 @@
-"""Accuracy on public data: `python -m benchmarks.real_data FOLDER`. See docs/accuracy.md."""
+"""Accuracy on public data: `python -m benchmarks.real_data FOLDER`. See docs/data.md."""
 
 import re
 import sys
@@ -35,9 +35,14 @@ def nist(folder: Path, name: str) -> tuple[Array, Array, bool, Array]:
     return A, table[:, 0], "0" in certified, np.array(list(certified.values()), float)
 
 
-def digits(fit: sl.Fit, certified: Array) -> float:
-    estimate = np.r_[fit.intercept, fit.coef][-len(certified) :]
+def digits_of(estimate: Array, certified: Array) -> float:
+    """Of the worst coefficient. The estimate may start with an intercept that is not certified."""
+    estimate = estimate[-len(certified) :]
     return float(-np.log10(max(abs(estimate / certified - 1).max(), 1e-15)))
+
+
+def digits(fit: sl.Fit, certified: Array) -> float:
+    return digits_of(np.r_[fit.intercept, fit.coef], certified)
 
 
 class Split(NamedTuple):
@@ -125,11 +130,11 @@ def against_utide(folder: Path, trials: int) -> tuple[Array, float]:
 
 
 def main(folder: Path) -> None:
-    print("| set | digits | target |\n|---|---|---|")
-    for name, target in NIST.items():
+    print("| set | digits |\n|---|---|")
+    for name in NIST:
         A, y, intercept, certified = nist(folder, name)
         fit = sl.fit(A, y, sl.Threshold(0), intercept=intercept)
-        print(f"| {name} | {digits(fit, certified):.1f} | {target} |")
+        print(f"| {name} | {digits(fit, certified):.1f} |")
     ratios, decoys = tides(folder, 40)
     print(f"\nM2, K1, O1, S2 over UTide's: {ratios.round(3)}; decoys kept: {decoys:.2f} of 60")
     errors, decoys = against_utide(folder, 40)

@@ -10,6 +10,10 @@ else()
   set(variants baseline)
 endif()
 
+if(MINGW)
+  add_link_options(-static)  # so that the modules need none of the compiler's DLLs
+endif()
+
 pybind11_add_module(_cpu NO_EXTRAS src_cpp/bindings/cpu.cpp)
 target_compile_options(_cpu PRIVATE ${warnings})
 install(TARGETS _cpu DESTINATION sparselse)

@@ -109,8 +109,8 @@ def unknown_tones(samples: int, even: bool, rng: np.random.Generator) -> tuple[A
     return t, np.cos(angles) @ np.geomspace(1, 0.3, 5) + 0.5 * rng.standard_normal(samples)
 
 
-def prewhiten(t: Array, y: Array) -> Array:
-    """Add the highest peak and polish all frequencies, five times. It is told the count."""
+def prewhiten(t: Array, y: Array, count: int = 5) -> Array:
+    """Add the highest peak and polish all frequencies, for each line. It is told the count."""
     t, found, left = t - t.mean(), np.empty((3, 0)), y - y.mean()
     grid = np.arange(1, len(t)) / (2 * len(t))
 
@@ -125,7 +125,7 @@ def prewhiten(t: Array, y: Array) -> Array:
         (c, s), (_, a, b) = waves(x), x.reshape(3, -1)
         return np.hstack([2 * np.pi * t[:, None] * (b * c - a * s), c, s])
 
-    for _ in range(5):
+    for _ in range(count):
         scan = LombScargle(t, left, fit_mean=False)
         f = grid[scan.power(grid, method="fast", assume_regular_frequency=True).argmax()]
         start = np.c_[found, [f, *(2 * left @ np.hstack(waves(np.full(3, f))) / len(t))]]

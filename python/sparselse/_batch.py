@@ -25,7 +25,7 @@ def fit(
     intercept: bool = False,
     weights: ArrayLike | None = None,
     forgetting: float = 1.0,
-    keep: Columns = _NONE,
+    keep: Columns = (),
     groups: Groups = None,
     tiers: Tiers = None,
     noise: Noise = "auto",
@@ -37,12 +37,13 @@ def fit(
 
     Args:
         A: (N, n), or a stack (B, N, n) of independent problems. Real or complex.
-        y: (N,), or (N, m) for m outputs with a support each; (B, N) for a stack.
+        y: (N,), or (N, m) for m outputs with a support each; (B, N) or (B, N, m) for a stack.
         rule: How the support is chosen; by default `Calibrated()`.
         intercept: Whether to fit a constant, which is never thresholded.
-        weights: The inverse variance of each row. Rows of weight 0 may hold anything.
+        weights: The inverse variance of each row: a number, (N,), or (B, N) for a stack. Rows of
+            weight 0 may hold anything.
         forgetting: The weight of a row relative to the next one, in (0, 1].
-        keep: Columns that always stay, by number or name.
+        keep: Columns that always stay, by number or name, or as a boolean mask.
         groups: A label for each column. A group stays or goes whole.
         tiers: An integer for each column. The default rule selects among the lowest first.
         noise: "ar" fits an autoregression to the noise of time-ordered rows, and whitens them.
@@ -50,7 +51,8 @@ def fit(
             residuals and chooses, under `Calibrated` with no `noise_std`; else it is "white".
         robust: Whether to find outlying rows, and leave them out. `Fit.outliers` lists them.
         missing: "drop" gives weight 0 to each row that has a NaN, masked or null entry.
-        threads: The most threads to use. The result does not depend on it.
+        threads: The most threads to use; by default the CPU affinity, within `OMP_NUM_THREADS`.
+            Small fits start none. The result does not depend on it.
 
     Warns:
         RankWarning: If a column depends on earlier ones.

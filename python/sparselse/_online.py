@@ -29,12 +29,17 @@ from ._table import Naming, Rows
 
 @public("sparselse")
 class History(NamedTuple):
-    """What `run` returns, with a row for each step."""
+    """What `run` returns, with a row for each step.
+
+    Attributes:
+        coef: The coefficients after the step.
+        intercept: The intercept after it.
+        error: y less its prediction before it.
+    """
 
     coef: Array
     intercept: Array
     error: Array
-    """y less its prediction by the model before that step."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._from_saved, packed(sealed(self._asdict()))

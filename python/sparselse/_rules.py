@@ -95,7 +95,10 @@ class DaiPelckmans(Rule):
 @public("sparselse")
 @dataclass(frozen=True, init=False)
 class Threshold(Rule):
-    """Keep abs(x_ls) > value: one number, or one for each column, in order or by name."""
+    """Keep abs(x_ls) > value: one number, or one for each column, in order or by name.
+
+    The columns of a group need equal values.
+    """
 
     value: float | tuple[float, ...]
 

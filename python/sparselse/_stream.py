@@ -58,7 +58,10 @@ class Stream(Online, _core.Stream):
         self._set_up(options | own, names)
 
     def merge(self, other: "Stream") -> None:
-        """Add the other's rows, as if they came after these. This stream's rule stays in force."""
+        """Add the other's rows, as if they came after these. This stream's rule stays in force.
+
+        Neither may have a window. Their columns, outputs, intercept and forgetting must match.
+        """
         if not isinstance(other, Stream):
             raise TypeError(f"other must be a Stream, not {type(other).__name__}")
         pairs = [(self.names, other.names)]

@@ -87,7 +87,8 @@ def cross_validate(
         rules: By default `Calibrated`, with alpha at its default, 0.05, 0.2, 0.5 and 0.9.
         folds: A count of contiguous blocks, or a label for each row. Folds are in sorted order.
 
-    The other arguments are those of `fit`. Errors of several outputs are averaged.
+    The other arguments are those of `fit`, and the noise is taken to be white. Errors of several
+    outputs are averaged.
     """
     A, y, weights, folds = aligned(A=A, y=y, weights=weights, folds=folds)
     table = Table(A, y, weights, intercept)

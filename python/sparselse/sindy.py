@@ -63,7 +63,8 @@ class SparseLSEOptimizer(BaseOptimizer):  # type: ignore[misc]
         self.threads = threads
 
     def fit(self, x: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit without the base class's copies and its two extra least-squares solves."""
+        """Select the terms of each target y among the library's columns x."""
+        # The base class would copy them, and solve two more least-squares problems.
         # An ensemble drops library terms without saying which, and only its frame shows that.
         frame: Any = inspect.currentframe()
         ensemble = frame.f_back.f_locals.get("self") if self._uses_positions() else None

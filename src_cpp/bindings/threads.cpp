@@ -1,6 +1,8 @@
 #include "bindings/threads.hpp"
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 #include <limits>
 
@@ -30,10 +32,12 @@ void prepare_threads() {
                     .attr("main_thread")()
                     .attr("ident")
                     .cast<unsigned long>();
+#ifndef _WIN32
   pthread_atfork(nullptr, nullptr, [] {
     main_thread = PyThread_get_thread_ident();
     ++forks;
   });
+#endif
 }
 
 void Unblock::release(bool interruptible) {

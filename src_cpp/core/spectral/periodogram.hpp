@@ -20,7 +20,6 @@ class Periodogram {
   static Band whole_band(const Samples& samples);
 
   Index size() const { return count_; }
-  double spacing() const { return spacing_; }
   double frequency(double i) const { return center_ + (double(first_) + i) * spacing_; }
 
   /// |sum of x exp(-2 pi i f t)|^2

@@ -16,7 +16,7 @@
   X(Flags, aliased, 0, "Which columns depend on earlier ones.") \
   X(Errors, standard_error, 0, "The standard errors of `coef`, given the support; 0 outside it.") \
   X(Errors, standard_error_lse, NAN, "The standard errors of `coef_lse`.") \
-  X(Reals, pair_correlation, 0, "Between the estimates of a term of two real columns; else 0.") \
+  X(Reals, pair_correlation, 0, "The correlation within a term of two real columns; else 0.") \
   X(Numbers, center, 0, "Each column's mean, less its `origin`; 0 without an intercept.") \
   X(Reals, origin, 0, "What was subtracted from each column, to keep its digits.") \
   X(Number, intercept, 0, "The constant term; 0 if none was fitted.") \
@@ -27,7 +27,7 @@
   X(Real, r2, NAN, "The share of y's squares explained; about its mean if there is an intercept.") \
   X(Real, residual_std, NAN, "As `noise_std`, but before any whitening.") \
   X(Real, df, NAN, "The residual degrees of freedom; infinite if the noise level was given.") \
-  X(Real, df_lse, NAN, "Those of step 1.") \
+  X(Real, df_lse, NAN, "The residual degrees of freedom of step 1.") \
   X(Real, noise_std, 0, "The noise's deviation in a row of weight 1, after any whitening.") \
   X(Real, rss, 0, "The weighted residual sum of squares.") \
   X(Count, n_samples, 0, "The number of rows that counted as samples.") \
@@ -35,10 +35,10 @@
   X(Count, n_aliased, 0, "The number of aliased real columns.") \
   X(Flag, refined, 0, "Whether the default rule searched, so `support` may differ from step 2's.") \
   X(Count, noise_order, 0, "The order of the autoregression that whitened the rows, or 0.") \
-  X(List, noise_filter, 0, "Its coefficients, latest lag first; (re, im) pairs if complex.") \
+  X(List, noise_filter, 0, "The whitening filter, latest lag first; (re, im) pairs if complex.") \
   X(Flag, unequal, 0, "Whether the standard errors allow for unequal noise variances (HC3).") \
-  X(Count, noise_finding, 0, "What the check of the residuals found: a NoiseFinding.") \
-  X(Real, noise_evidence, 0, "The autocorrelation or the ratio of variances behind that.") \
+  X(Count, noise_finding, 0, "0 unchecked, 1 white, 2 coloured, 3 unequal, 4 few rows.") \
+  X(Real, noise_evidence, 0, "The autocorrelation or variance ratio that the check found.") \
   X(Real, mean_score, 0, "The residuals' mean in standard errors, if the noise was checked.") \
   X(Flag, outliers_suspected, 0, "Whether a few rows that were not left out carry the RSS.") \
   X(Rows, outliers, 0, "The numbers of the rows that a robust fit left out.") \
