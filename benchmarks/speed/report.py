@@ -88,7 +88,7 @@ class Report:
     def chart(self, file: str) -> None:
         shown = [(x, self.rows(s)) for s, x in enumerate(self.sections) if not x.cost]
         shown = [(section, rows) for section, rows in shown if rows]
-        figure, ax = plt.subplots(figsize=(9, 5), layout="constrained")
+        figure, ax = plt.subplots(figsize=(9, 6.5), layout="constrained")
         for at, (_, rows) in enumerate(shown):
             ratios = [row.ratio for row in rows]
             colours = ["tab:blue" if ratio >= 1 else "tab:red" for ratio in ratios]

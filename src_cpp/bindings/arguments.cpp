@@ -19,6 +19,7 @@ bool is_numpy_real(py::handle object) {
 }
 
 [[gnu::always_inline]] inline std::optional<Dtype> readable(const py::dtype& type) {
+  if (type.num() == py::dtype::num_of<double>() && type.byteorder() == '=') return Dtype::f64;
   if (type.byteorder() != '=' && type.byteorder() != '|') return {};
   const auto sized = [size = type.itemsize()](std::initializer_list<Dtype> types, int smallest) {
     std::optional<Dtype> found;

@@ -77,11 +77,13 @@ static void sweep(Index n, double condition, double noise, bool late) {
                weights = gaussian(count, 1).cwiseAbs();
   const Eigen::MatrixXd by_column = A;
   const Eigen::MatrixXcd Z = A + Complex(0, 1) * A.colwise().reverse();
+  const Eigen::Matrix<Complex, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> pairs = Z;
   const Eigen::VectorXcd z = y + Complex(0, 1) * y.reverse();
   gram_is_as_good({A, y, {}}, false, noise > 0);
   gram_is_as_good({by_column, y, {}}, false, noise > 0);
   gram_is_as_good({A, y, weights}, true, noise > 0);
   gram_is_as_good({Z, z, {}}, n % 2, noise > 0);
+  if (n < 30) gram_is_as_good({pairs, z, {}}, false, noise > 0);
 }
 
 static void correlations_are_as_good(double colour, double noise, double offset, bool intercept) {

@@ -13,7 +13,8 @@ void GramBuilder::reserve(const Shape& shape) {
   width_ = n_ + shape.outputs;
   products_.resize(n_ + 1, padded(width_));
   pilots_.setZero(shape.outputs, padded(n_));
-  sums_.resize(3, padded(n_));
+  sums_.resize(kSumRows, padded(n_));
+  raw_pilots_.setZero(2, padded(n_));
   squares_.resize(width_);
   excess_.resize(shape.outputs);
   v_.resize(n_);
@@ -48,9 +49,13 @@ void GramBuilder::add(Block& block, Index rows) {
 // Wide columns of the caller's would not stay in the cache, and narrow rows do not fill a vector.
 bool GramBuilder::reads_in_place(const detail::Problem& arrays) {
   const View& A = arrays.A;
-  if (!holds_aligned_doubles(A) || arrays.y.cols != 1) return false;
-  return A.row_stride == 8 ? A.cols <= 48
-                           : A.col_stride == 8 && A.row_stride == 8 * A.cols && A.cols >= 12;
+  if (arrays.y.cols != 1) return false;
+  if (A.dtype == Dtype::c128)
+    return uintptr_t(A.data) % 8 == 0 && A.col_stride == 16 && A.row_stride == 16 * A.cols &&
+           A.cols >= 6;
+  return holds_aligned_doubles(A) &&
+         (A.row_stride == 8 ? A.cols <= 48
+                            : A.col_stride == 8 && A.row_stride == 8 * A.cols && A.cols >= 12);
 }
 
 Index GramBuilder::add_in_place(const Rows& source, const detail::Problem& arrays, Index first,
@@ -61,7 +66,13 @@ Index GramBuilder::add_in_place(const Rows& source, const detail::Problem& array
                          ? block.capacity()
                          : std::min(block.capacity(), std::clamp<Index>(4096 / n_, 64, 256) & -8),
               stride = products_.cols();
-  double *e = block.column(0), *ones = block.column(1);
+  const Index parts = complex_ ? 2 : 1;
+  double *e = block.column(0), *ones = block.column(parts);
+  // With pairs (re, im) as the rows, each part of y has the first fit in another order.
+  for (Index part = 0; part < parts; ++part) {
+    for (Index j = 0; j < n_; ++j)
+      raw_pilots_(part, j) = real_form_entry(block.shape(), pilots_.data(), part, j);
+  }
   std::fill_n(ones, most, 1.0);
   Index samples = last - first;
   squares_[n_] = 0;
@@ -69,14 +80,16 @@ Index GramBuilder::add_in_place(const Rows& source, const detail::Problem& array
   for (Index rows; first < last; first += rows) {
     rows = std::min(most, last - first);
     checkpoint(double(rows * n_));
-    copy_columns(y.middle_rows(first, rows), e, 0, false);
-    squares_[n_] += kernels::squared_norm(e, rows);
+    copy_columns(y.middle_rows(first, rows), e, block.stride(), complex_);
+    for (Index part = 0; part < parts; ++part)
+      squares_[n_] += kernels::squared_norm(block.column(part), rows);
     const double* data = reinterpret_cast<const double*>(A.data + first * A.row_stride);
     for (Index i = 0, zeros = (Eigen::ArrayXd::Map(e, rows) == 0).count(); zeros > 0 && i < rows;
          ++i)
-      samples -= e[i] == 0 && Vector::Map(data + i * A.row_stride / 8, n_,
-                                          Eigen::InnerStride<>(A.col_stride / 8))
-                                  .isZero(0);
+      samples -= e[i] == 0 && block.column(parts - 1)[i] == 0 &&
+                 Vector::Map(data + i * A.row_stride / 8, n_,
+                             Eigen::InnerStride<>(A.col_stride / 8 / parts))
+                     .isZero(0);
 
     if (by_column) {
       block.upcoming.runs.clear();
@@ -89,17 +102,39 @@ Index GramBuilder::add_in_place(const Rows& source, const detail::Problem& array
       sums_.row(kWithResiduals).head(n_) += v_;
     } else {
       kernels::add_row_products({data, n_, rows, n_}, products_.data(), stride);
-      kernels::subtract_row_prediction({data, n_, rows, n_}, pilots_.data(), e, ones - e,
-                                       sums_.data(), sums_.cols());
+      for (Index part = 0; part < parts; ++part) {
+        kernels::subtract_row_prediction(
+            {data, n_, rows, n_}, &raw_pilots_(part, 0), block.column(part),
+            ones - block.column(part), &sums_(part ? kImaginary : kWithResiduals, 0), sums_.cols());
+      }
     }
-    const auto own = kernels::moments(e, rows);
-    residual_squares += own[1];
-    if (moments) *moments += {own[0], own[1], own[2], own[3]};
+    for (Index part = 0; part < parts; ++part) {
+      const auto own = kernels::moments(block.column(part), rows);
+      residual_squares += own[1];
+      if (moments) *moments += {own[0], own[1], own[2], own[3]};
+    }
+  }
+  for (Index i = 0; !by_column && i < n_; ++i) {
+    for (Index j = i + 1; j < n_; ++j) products_(i, j) = products_(j, i);
   }
   products_.rightCols(stride - n_).setZero();
-  products_.col(n_) << sums_.row(kWithResiduals).head(n_).transpose(), residual_squares;
   squares_.head(n_) = products_.diagonal().head(n_);
+  if (complex_) pairs_to_real_form();
+  products_.col(n_) << sums_.row(kWithResiduals).head(n_).transpose(), residual_squares;
   return samples;
+}
+
+// Rows [re im] were read where [re -im] and [im re] are meant.
+void GramBuilder::pairs_to_real_form() {
+  for (Index j = 0; j < n_; j += 2) {
+    squares_[j] = squares_[j + 1] += squares_[j];
+    for (Index row : {kWithResiduals, kSums}) {
+      sums_(row, j) += sums_(kImaginary + row, j + 1);
+      sums_(row, j + 1) = sums_(kImaginary + row, j) - sums_(row, j + 1);
+    }
+    products_.row(j + 1).head(n_) *= -1;
+    products_.col(j + 1).head(n_) *= -1;
+  }
 }
 
 // The products were those of the rows [re -im] alone. Those of [im re] follow from them.

@@ -42,15 +42,18 @@ class GramBuilder {
   double excess_sum(Index k) const { return excess_[k]; }
 
  private:
-  enum { kWithResiduals, kSums, kUnwanted };  // the rows of sums_
+  // The rows of sums_. From kImaginary on are the first two again, for the imaginary part of y.
+  enum { kWithResiduals, kSums, kUnwanted, kImaginary, kSumRows = kImaginary + 2 };
 
+  void pairs_to_real_form();
   void add_conjugate_rows();
 
   Index n_ = 0, width_ = 0;
   bool complex_ = false;
-  Matrix products_;  // as a factor's table
-  Matrix pilots_;    // each output's coefficients
-  Matrix sums_;      // the columns' products with residuals that were read in place, and their sums
+  Matrix products_;    // as a factor's table
+  Matrix raw_pilots_;  // the first output's, as each of its parts meets the caller's rows
+  Matrix pilots_;      // each output's coefficients
+  Matrix sums_;  // the columns' products with residuals that were read in place, and their sums
   Vector squares_, v_, excess_;
   Condition condition_;
 };

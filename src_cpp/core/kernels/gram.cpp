@@ -56,16 +56,17 @@ SPARSELSE_INLINE inline void add_outer_products(double sign, Strided a, const do
 
 void add_row_products(const RowBlock& block, double* G, Index stride) {
   const auto [data, step, rows, n] = block;
-  const Index vectors = padded(n) / kLanes;
+
   Index tiles = 0;
   for (Index i = 0; i < n; i += kHeight)
-    tiles += (vectors - i / kLanes + kOuterWidth - 1) / kOuterWidth;
+    tiles += (padded(std::min(i + kHeight, block.n)) / kLanes + kOuterWidth - 1) / kOuterWidth;
   Prefetcher::Run ahead{reinterpret_cast<const char*>(data + rows * step),
                         (8 * n + tiles - 1) / tiles};
   in_groups<kHeight>(0, n, [&](Index i, auto size) {
     core::checkpoint_square(block.n);
     add_outer_products<size>(1, {block.data + i, block.stride, 1}, block.data, block.stride,
-                             block.rows, i / kLanes, vectors, G + i * stride, stride, ahead);
+                             block.rows, 0, padded(i + size) / kLanes, G + i * stride, stride,
+                             ahead);
   });
 }
 

@@ -20,7 +20,8 @@ struct RowBlock {
   Index stride, rows, n;
 };
 
-/// As `add_products`, but the padding of G's rows ends undefined. It prefetches as many rows again.
+/// G(i, j) += (column i) . (column j), for j <= i: the lower triangle wastes less on the padding.
+/// What lies above it ends undefined. It prefetches as many rows again.
 void add_row_products(const RowBlock& block, double* G, Index stride);
 
 /// e -= (the rows) x, for a padded x. Then adds the columns' products with e, and with the vector

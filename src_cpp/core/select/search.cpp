@@ -149,15 +149,15 @@ bool Search::acceptable(Subset& model, const Mask& in, const Subset& all) const 
          (others_surely_fail(model, in, all) || !(extreme<false>(model, in).strength > 1));
 }
 
-// Two bounds on the gains of the terms outside, which usually save computing those.
+// Two bounds on the gains of the terms outside, which usually save computing those. No term has
+// a lower cut than one of a single column.
 bool Search::others_surely_fail(Subset& model, const Mask& in, const Subset& all) const {
-  if (terms_.largest > 1) return false;
   const double rss = model.rss();
   const auto fails = [&](double gain) {
     return gain < criterion_.cut(1, model.size() + 1, rss - gain);
   };
   if (model.size() == all.size() || fails(rss - all.rss())) return true;
-  if (!model.bound_others(full_.subset().variance())) return false;
+  if (terms_.largest > 1 || !model.bound_others(full_.subset().variance())) return false;
   const Index strongest = extreme_column<false>(model.gain(), in, -1);
   return strongest < 0 || fails(std::min(model.gain()[strongest], rss - all.rss()));
 }

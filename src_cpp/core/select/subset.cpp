@@ -281,6 +281,20 @@ bool Subset::bound_others(const double* variance) {
 // The squared length of z's projection on those columns, by modified Gram-Schmidt.
 double Subset::joint_gain(const Index* columns, Index count, bool members) const {
   const Index first = members ? 0 : size_, length = members ? size_ : rows_ - size_;
+  if (count == 2) {  // as in every complex fit; the same without a copy
+    const double *rows = (members ? l_ : w_).data() + first * stride_, *z = z_.data() + first;
+    const double *a = rows + columns[0], *b = rows + columns[1];
+    double aa = 1e-300, ab = 0, az = 0, bb = 1e-300, bz = 0;
+    for (Index i = 0; i < length; ++i) {
+      const double own = a[i * stride_];
+      aa += own * own, ab += own * b[i * stride_], az += own * z[i];
+    }
+    for (Index i = 0; i < length; ++i) {
+      const double rest = b[i * stride_] - ab / aa * a[i * stride_];
+      bb += rest * rest, bz += rest * (z[i] - az / aa * a[i * stride_]);
+    }
+    return az * az / aa + bz * bz / bb;
+  }
   auto x = group_.leftCols(length);
   for (Index c = 0; c < count; ++c)
     x.row(c) = (members ? l_ : w_).col(columns[c]).segment(first, length);
