@@ -246,3 +246,15 @@ def test_to_control_simulates_alike(inputs):
     response = control.forced_response(model.to_control(0.5), U=u.T)
     assert_allclose(np.ravel(response.outputs), y, atol=1e-8)
     assert model.is_stable
+
+
+def test_many_gaps_do_not_favour_a_long_lag():
+    plant = PLANTS["resonant"]
+    assert sum(outcome(plant, "10% with gaps", seed)[0] for seed in range(1000, 1030)) >= 29
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_shortest_lags_that_give_the_model_are_chosen(seed):
+    model = identify(*plant(seed, equation=0, sensor=0.1))
+    assert list(model.terms) == TERMS
+    assert model.max_lag == 2

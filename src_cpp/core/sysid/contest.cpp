@@ -150,27 +150,14 @@ bool is_adequate(const Entrant& entrant, const Candidates& candidates, const Rec
   return is_white(errors, Spread(errors)) && is_independent_of_inputs(errors, recording, lags);
 }
 
-}  // namespace
+using Fields = std::vector<std::vector<Entrant>>;  // the entrants of each set of candidates
 
-Entrant hold_contest(const std::vector<Candidates>& settings, const Recording& recording,
-                     std::optional<Noise> one_step, bool closed_loop) {
-  std::vector<std::vector<Entrant>> fields(settings.size());
-  const int threads = settings.size() > 1 ? thread_count(settings[0].options.threads) : 1;
-  run_tasks(Index(settings.size()), threads, [&](Index task, int) {
-    const size_t i = settings.size() - 1 - size_t(task);  // the large ones first
-    Heat heat(settings[i], recording, split_time(recording));
-    fields[i] = one_step ? std::move(heat).one_step_alone(*one_step)
-                         : std::move(heat).all_entrants(closed_loop, settings.size() == 1);
-  });
-
+Entrant winner_of(const Fields& fields, const std::vector<Candidates>& settings,
+                  const Recording& recording, bool closed_loop) {
   std::vector<Entrant> field;
+  for (const std::vector<Entrant>& heat : fields)
+    field.insert(field.end(), heat.begin(), heat.end());
   const double deviation = deviation_of_output(recording, settings[0].options.intercept);
-  for (size_t i = 0; i < fields.size(); ++i) {
-    for (Entrant& entrant : fields[i]) {
-      entrant.setting = i;
-      field.push_back(entrant);
-    }
-  }
   const auto least = [&](auto measure) {
     return *std::min_element(field.begin(), field.end(), [&](const Entrant& a, const Entrant& b) {
       return measure(a) < measure(b);
@@ -207,6 +194,47 @@ Entrant hold_contest(const std::vector<Candidates>& settings, const Recording& r
   keep_if_any([&](const Entrant& entrant) { return entrant.held_out <= kAsGood * best; });
   return least(
       [](const Entrant& entrant) { return std::pair(kept_terms(entrant.coef), entrant.held_out); });
+}
+
+// Several sets of candidates often give the same model. The set with the shortest memory loses the
+// fewest samples at the start and after each gap.
+Entrant shortest_twin(Entrant winner, const Fields& fields,
+                      const std::vector<Candidates>& settings) {
+  const auto model = [&](const Entrant& entrant) {
+    std::vector<Term> terms;
+    for (Index j = 0; j < settings[entrant.setting].count(); ++j) {
+      if (entrant.coef[j] != 0) terms.push_back(settings[entrant.setting].terms[j]);
+    }
+    return std::tuple(entrant.method, entrant.noise_model.phi.size(), terms);
+  };
+  const auto memory = [&](const Entrant& entrant) {
+    return settings[entrant.setting].monomials.memory();
+  };
+  const double tolerated = kAsGood * winner.noise_model.deviation;
+  for (const std::vector<Entrant>& heat : fields) {
+    for (const Entrant& entrant : heat) {
+      if (memory(entrant) < memory(winner) && entrant.noise_model.deviation <= tolerated &&
+          model(entrant) == model(winner))
+        winner = entrant;
+    }
+  }
+  return winner;
+}
+
+}  // namespace
+
+Entrant hold_contest(const std::vector<Candidates>& settings, const Recording& recording,
+                     std::optional<Noise> one_step, bool closed_loop) {
+  Fields fields(settings.size());
+  const int threads = settings.size() > 1 ? thread_count(settings[0].options.threads) : 1;
+  run_tasks(Index(settings.size()), threads, [&](Index task, int) {
+    const size_t i = settings.size() - 1 - size_t(task);  // the large ones first
+    Heat heat(settings[i], recording, split_time(recording));
+    fields[i] = one_step ? std::move(heat).one_step_alone(*one_step)
+                         : std::move(heat).all_entrants(closed_loop, settings.size() == 1);
+    for (Entrant& entrant : fields[i]) entrant.setting = i;
+  });
+  return shortest_twin(winner_of(fields, settings, recording, closed_loop), fields, settings);
 }
 
 }  // namespace sparselse::core

@@ -17,8 +17,9 @@ class Elimination {
   Elimination(Index count, Index width) : held_(count, width) {}
   void clear() { held_.setZero(); }
 
-  // Returns false if nothing is left of the row.
-  bool reduce(double* row, double root_weight) {
+  // Returns the factor by which the row's error has shrunk; 0 if nothing is left of it.
+  double reduce(double* row, double root_weight) {
+    double shrinkage = 1;
     for (Index i = 0; i < held_.rows(); ++i) {
       double* pivot = &held_(i, 0);
       if (std::abs(row[i]) < 1e-9 * root_weight + kForgotten * std::abs(pivot[i])) continue;
@@ -30,9 +31,10 @@ class Elimination {
         pivot[j] = cosine * before + sine * row[j];
         row[j] = cosine * row[j] - sine * before;
       }
-      if (empty) return false;
+      if (empty) return 0;
+      shrinkage *= cosine;
     }
-    return true;
+    return shrinkage;
   }
 
  private:
@@ -122,15 +124,18 @@ void FreeRun::linearize(const Indices& columns, const Measure& measure,
       for (Index c = count - 1; c >= 0 && columns[c] > terms_.count(); --c)
         rows.col(states + c) = errors.segment(history - (columns[c] - terms_.count()), size);
 
+      double shrinkage = 1;
       for (Index i = 0; i < size; ++i) {
         if (recording_.weights()) rows.row(i) *= recording_.root_weight(time + i);
-        if (states > 0 && used[i])
-          used[i] = start.reduce(&rows(i, 0), recording_.root_weight(time + i));
+        const double own =
+            states > 0 && used[i] ? start.reduce(&rows(i, 0), recording_.root_weight(time + i)) : 1;
+        if (own == 0) used[i] = 0;
         // Models of any order lose the same rows to their start, so that their scores compare.
         if (measure.free_start && time + i - first < terms_.reach(0)) used[i] = 0;
         if (!used[i]) rows.row(i).setZero();
+        if (used[i]) shrinkage *= own;
       }
-      visit({rows.middleCols(states, count + 1), used, time});
+      visit({rows.middleCols(states, count + 1), used, time, shrinkage});
 
       std::copy_n(space.data() + now.size(), past.size(), space.data());
       std::copy_n(errors.data() + size, history, errors.data());
@@ -142,9 +147,10 @@ void FreeRun::linearize(const Indices& columns, const Measure& measure,
   }
 }
 
-Vector FreeRun::errors(const Measure& measure) const {
+Vector FreeRun::errors(const Measure& measure, double* price_of_starts) const {
   Vector all = Vector::Constant(recording_.length(), NAN);
   linearize({}, measure, [&](Piece piece) {
+    if (price_of_starts) *price_of_starts -= 2 * std::log(piece.shrinkage);
     for (Index i = 0; i < piece.rows.rows(); ++i) {
       const double e = piece.rows(i, 0);
       if (piece.used[i]) all[piece.time + i] = e == e ? e : HUGE_VAL;

@@ -28,6 +28,7 @@ class FreeRun {
     Eigen::Ref<Matrix> rows;
     const int* used;
     Index time;
+    double shrinkage;  ///< the product of the factors that a free start has put on their errors
   };
 
   /// The arguments must outlive this.
@@ -45,8 +46,9 @@ class FreeRun {
   /// the filter's coefficients, and come last.
   void linearize(const Indices& columns, const Measure& measure,
                  const std::function<void(Piece)>& visit) const;
-  /// The errors at all times; NaN where there is none.
-  Vector errors(const Measure& measure = {}) const;
+  /// The errors at all times; NaN where there is none. A model that is less sure of its starts has
+  /// smaller errors. What it pays for that in the likelihood is added to `price_of_starts`.
+  Vector errors(const Measure& measure = {}, double* price_of_starts = nullptr) const;
   /// Runs the model, and returns the root mean square of its errors; infinity if it diverges.
   double cost(const Vector& coef, const Measure& measure = {});
 

@@ -131,9 +131,11 @@ void GaussNewton::descend(Vector& coef, Measure& measure, int steps) {
 Scored GaussNewton::scored(const Vector& coef) {
   Scored result{coef, {}};
   if (!run_.run(coef)) return result;
-  const Vector errors = run_.errors({{}, true});
+  double price = 0;
+  const Vector errors = run_.errors({{}, true}, &price);
   if (!std::isfinite(Spread(errors).rms())) return result;
   result.noise = model_noise(errors);
+  result.noise.price_of_starts = price;
   result.score = penalized_misfit(result.noise, kept_terms(coef), recording_.known());
   return result;
 }

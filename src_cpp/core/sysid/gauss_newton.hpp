@@ -17,7 +17,7 @@ struct Scored {
 /// Twice the negative log-likelihood of so many samples, plus the price of the terms and the
 /// filter.
 inline double penalized_misfit(const NoiseModel& noise, Index terms, Index samples) {
-  return 2 * double(samples) * std::log(noise.deviation + 1e-300) +
+  return noise.price_of_starts + 2 * double(samples) * std::log(noise.deviation + 1e-300) +
          double(2 * terms + noise.phi.size()) * std::log(double(samples));
 }
 

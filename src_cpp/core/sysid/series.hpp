@@ -20,6 +20,7 @@ double deviation_of_output(const Recording& recording, bool centered);
 struct NoiseModel {
   Vector phi;
   double deviation = HUGE_VAL;
+  double price_of_starts = 0;  ///< from FreeRun::errors, for the errors of a free run
 };
 
 /// As `fit_burg`.

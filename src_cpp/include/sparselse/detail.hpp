@@ -12,6 +12,7 @@ namespace sparselse {
 /// A signal's value `lag` samples ago. Signal 0 is the output and the others are the inputs.
 struct Lagged {
   Index signal, lag;
+  bool operator==(const Lagged& other) const { return signal == other.signal && lag == other.lag; }
 };
 /// A product of lagged signals.
 using Term = std::vector<Lagged>;
