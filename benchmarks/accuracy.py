@@ -8,7 +8,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -26,6 +26,7 @@ from .speed.application_cases import prewhiten
 
 SEEDS = range(1000, 1100)
 EXACT = "exact terms"
+FROLS_WAYS = {"FROLS": False, "told the count": True}
 
 
 class Row(NamedTuple):
@@ -54,18 +55,21 @@ def tables() -> Iterator[Row]:
             yield row(f"{name}, robust=True", problems, robust=True)
 
 
-def frols_terms(plant: plants.Plant, u: Array, y: Array) -> set[str]:
-    """It is told the number of terms. It takes no gaps, so they are interpolated."""
+def frols(plant: plants.Plant, u: Array, y: Array, told: bool) -> Any:
+    """It is `told` the number of terms, or chooses it. It takes no gaps, so they are filled."""
     k = np.arange(len(y))
     u, y = (np.interp(k, k[~np.isnan(x)], x[~np.isnan(x)])[:, None] for x in (u, y))
-    model = FROLS(
-        ylag=plant.lags, xlag=plant.lags, order_selection=False, n_terms=len(plant.terms),
+    size = {"n_terms": len(plant.terms)} if told else {"info_criteria": "bic", "n_info_values": 12}
+    return FROLS(
+        ylag=plant.lags, xlag=plant.lags, order_selection=not told, **size,
         estimator=LeastSquares(), basis_function=Polynomial(plant.degree),
     ).fit(X=u, y=y)  # fmt: skip
 
+
+def frols_terms(model: Any) -> set[str]:
     def name(codes: Array) -> str:
         factors = [f"{'yu'[code // 1000 - 1]}[k-{code % 1000}]" for code in sorted(codes) if code]
-        return f"{factors[0]}^2" if factors[1:] == factors[:1] else "*".join(factors)
+        return f"{factors[0]}^2" if len(set(factors)) < len(factors) else "*".join(factors)
 
     return set(map(name, model.final_model))
 
@@ -81,9 +85,14 @@ def models() -> Iterator[Row]:
     ]:
         plant = plants.PLANTS[kind]
         ours = np.mean([plants.outcome(plant, job, seed)[0] for seed in SEEDS])
-        records = (plants.record(plant, job, np.random.default_rng(seed)) for seed in SEEDS)
-        peer = np.mean([frols_terms(plant, *record) == set(plant.terms) for record in records])
-        yield Row(f"identify: {kind} plant, {words}", EXACT, ours, {"FROLS": peer})
+        records = [plants.record(plant, job, np.random.default_rng(seed)) for seed in SEEDS]
+        peers = {
+            name: np.mean(
+                [frols_terms(frols(plant, *r, told)) == set(plant.terms) for r in records]
+            )
+            for name, told in FROLS_WAYS.items()
+        }
+        yield Row(f"identify: {kind} plant, {words}", EXACT, ours, peers)
     for name, form in [("finite differences", {}), ("weak form", {"windows": 100, "width": 0.02})]:
         ours, peer = np.mean(list(dynamics.shares(0.01, SEEDS[:10], **form)), axis=0)
         yield Row(f"PySINDy: five systems, 1% noise, {name}", EXACT, ours, {"STLSQ": peer})
@@ -99,6 +108,22 @@ def lines() -> Iterator[Row]:
         job = spectra.JOBS[name]
         ours, peer = np.mean([(job.is_right(s), peer_is_right(job, s)) for s in SEEDS], axis=0)
         yield Row(f"lines: {name}", EXACT, ours, {"astropy": peer})
+
+
+def free_runs() -> Iterator[Row]:
+    plant, errors = plants.PLANTS["resonant"], []
+    fresh = np.random.default_rng(0).standard_normal(1000)
+    x = plant.run(fresh, 0 * fresh)
+    for seed in SEEDS:
+        u, y = plants.record(plant, "10%", np.random.default_rng(seed))
+        runs = [sl.sysid.identify(u, y, plant.lags, plant.lags).simulate(fresh, x[: plant.lags])]
+        for told in FROLS_WAYS.values():
+            model = frols(plant, u, y, told)
+            runs.append(model.predict(X=fresh[:, None], y=x[: model.max_lag, None]).ravel())
+        errors.append([np.sqrt(np.mean((run - x) ** 2)) / x.std() for run in runs])
+    ours, *peers = np.median(errors, axis=0)
+    job = "identify: resonant plant, 10% sensor noise"
+    yield Row(job, "free-run error", ours, dict(zip(FROLS_WAYS, peers, strict=True)))
 
 
 def rls(A: Array, y: Array, forgetting: float) -> sl.History:
@@ -170,7 +195,7 @@ def main() -> None:
     parser.add_argument("--chart", metavar="FILE", help="also draw the shares of exact terms")
     file, folder = parser.parse_args().chart, os.environ.get("SPARSELSE_DATA")
     warnings.simplefilter("ignore")
-    parts = [tables(), models(), lines(), intervals(), tracking()]
+    parts = [tables(), models(), lines(), free_runs(), intervals(), tracking()]
     rows = []
     print("| job | measure | sparselse | peers |\n|---|---|---|---|")
     for part in [*parts, public_data(Path(folder))] if folder else parts:
