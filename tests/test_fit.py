@@ -108,3 +108,32 @@ def test_each_output_is_whitened_by_its_own_filter():
         sl.fit(A, Y * [1, 1, np.nan], noise="ar")
     assert_array_equal(fit.noise_order, [0, 2, 0])
     assert_array_equal(fit.support, [x != 0] * 3)
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda A: A,
+        lambda A: A[3],
+        lambda A: A[::2],
+        lambda A: A[::-1],
+        lambda A: A[:0],
+        lambda A: A[:, ::-1],
+        lambda A: A[3, ::-1],
+        lambda A: np.broadcast_to(A[3], A.shape),
+        lambda A: A.astype(np.float32),
+        np.asfortranarray,
+    ],
+)
+def test_predict_is_the_product_in_any_layout(view):
+    fit, rows = sl.fit(BASE_A, BASE_A @ X0 + 1, intercept=True), view(BASE_A)
+    found, expected = fit.predict(rows), rows @ fit.coef + fit.intercept
+    assert type(found) is type(expected)
+    assert_allclose(found, expected, atol=1e-12, strict=True)
+
+
+def test_predict_refuses_a_gap_in_a_dropped_column():
+    rows = BASE_A.copy()
+    rows[2, X0 == 0] = np.nan
+    with pytest.raises(ValueError, match="row 2"):
+        sl.fit(BASE_A, BASE_A @ X0).predict(rows)

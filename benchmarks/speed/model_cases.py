@@ -94,6 +94,12 @@ def sections(seed: int) -> list[Section]:
         for shape in [(75, 8), (2000, 20), (200_000, 32)]
         for case in (
             Case(
+                f"predict, {size(*shape)}",
+                partial(problem, *shape),
+                lambda A, y: partial(sl.fit(A, y).predict, A),
+                {"NumPy": lambda A, y: partial(lambda x: A.dot(x) + 0.1, sl.fit(A, y).coef)},
+            ),
+            Case(
                 f"predict_interval, {size(*shape)}",
                 partial(problem, *shape),
                 lambda A, y: partial(sl.fit(A, y).predict_interval, A),

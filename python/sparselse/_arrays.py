@@ -16,6 +16,7 @@ Array: TypeAlias = NDArray[Any]
 
 _FLOAT64 = np.dtype(np.float64)
 _MAX_DENSE_BYTES = 8e9
+_FEW_ENTRIES = 5000
 
 
 def as_array(value: Any, argument: str) -> Array:
@@ -109,13 +110,29 @@ def _as_one_block(value: Any) -> Array | None:
     """The quick way for a frame whose columns have a common type."""
     block: Array | None = None
     if is_a(value, "pandas.DataFrame"):
-        dtypes = set(value.dtypes.tolist())
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in dtypes):
-            block = value.to_numpy(np.result_type(*dtypes) if len(dtypes) > 1 else None)
+        block = _pandas_block(value)
     elif is_a(value, "polars.DataFrame"):
         kinds: set[Any] = set(map(type, value.dtypes))
         if len(kinds) == 1 and kinds.pop().is_float():
             block = value.to_numpy()
+    return block
+
+
+def _pandas_block(frame: Any) -> Array | None:
+    # Listing the dtypes costs more than a small fit. A read-only view shows that they are all one.
+    rows, columns = frame.shape
+    block: Array | None = None
+    if columns > 1 and rows * columns <= _FEW_ENTRIES:
+        whole: Array = frame.to_numpy()
+        if whole.dtype.kind in "biufc":
+            block = whole
+            if not block.flags.writeable:
+                return block
+    dtypes = set(frame.dtypes.tolist())
+    if not all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in dtypes):
+        return None
+    if block is None:
+        block = frame.to_numpy(np.result_type(*dtypes) if len(dtypes) > 1 else None)
     return block
 
 

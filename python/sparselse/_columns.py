@@ -199,24 +199,28 @@ def structure(
 ) -> _core.Structure | None:
     if type(keep) is tuple and not keep and groups is None and tiers is None and not origin:
         return None
-    kept = positions(column_list(keep, "keep"), names, "keep")
-    labels, levels = _quickly(group_list, groups), _quickly(tier_list, tiers)
+    kept = _integers(keep)
+    if kept is None:
+        kept = positions(column_list(keep, "keep"), names, "keep")
+    labels = None if groups is None else _integers(groups) or group_list(groups)
+    levels = None if tiers is None else _integers(tiers) or tier_list(tiers)
     if labels == () or levels == ():
         raise ValueError("groups and tiers need an entry for each column, and cannot be empty")
     return _compiled(
         kept,
-        by_column(labels or (), names, "groups"),
-        by_column(levels or (), names, "tiers"),
+        by_column(labels, names, "groups") if labels else (),
+        by_column(levels, names, "tiers") if levels else (),
         mask_length(kept),
         origin,
     )
 
 
-def _quickly(normalize: Any, values: Any) -> Any:
-    """Integers, the usual case, need no look at each."""
-    if type(values) is np.ndarray and values.dtype.kind == "i" and values.ndim == 1:
-        return tuple(values.tolist())
-    return normalize(values)
+def _integers(values: Any) -> tuple[int, ...] | None:
+    """Plain integers, the usual case, need no look at each. None for anything else."""
+    if type(values) is np.ndarray:
+        return tuple(values.tolist()) if values.dtype.kind == "i" and values.ndim == 1 else None
+    plain = type(values) in (list, tuple) and {int}.issuperset(map(type, values))
+    return tuple(values) if plain else None
 
 
 _compiled = lru_cache(maxsize=32)(_core.Structure)

@@ -53,6 +53,8 @@ class Fit(Record):
 
     def predict(self, A: ArrayLike) -> Any:
         """Return the model's outputs for the rows of A. A frame's columns are matched by name."""
+        if not self._complex and (y := _core.prediction(self._records, A)) is not None:
+            return y if y.ndim else y[()]
         return self._predicted(self._rows(A))
 
     def predict_interval(

@@ -59,7 +59,7 @@ def _is_regular(index: Any) -> bool:
         return True
     if not index.is_monotonic_increasing or is_a(index, "pandas.PeriodIndex"):
         return False
-    return bool(index.freq or (len(index) > 2 and index.inferred_freq))
+    return bool(index.freq or type(index)(index, freq="infer").freq)
 
 
 def places(index: Any) -> Array | None:

@@ -116,6 +116,26 @@ py::array stability(py::handle A, py::handle y_, py::handle weights_, py::handle
   return result;
 }
 
+// For a real fit and a few plain rows. Otherwise it returns None, and NumPy's product serves.
+py::object prediction(py::handle record_, py::handle A_) {
+  const Array fields(record_), A(A_);
+  if (fields.ndim() != 1 || !A.plain() || A.ndim() < 1 || A.ndim() > 2) return py::none();
+  View rows = A.matrix();
+  if (A.ndim() == 1) {
+    std::swap(rows.rows, rows.cols);
+    rows.col_stride = std::exchange(rows.row_stride, 8 * rows.cols);
+  }
+  const Shape shape{rows.cols, 1, false};
+  if (fields.extent(0) != Record::size(shape) || rows.rows * rows.cols > 100'000) return py::none();
+  Eigen::VectorXd values(fields.extent(0));
+  core::copy_columns(fields.matrix(), values.data(), 0, false);
+  const Record record({values.data(), nullptr}, shape);
+  if (!Eigen::VectorXd::Map(record.origin(), rows.cols).isZero(0)) return py::none();
+  py::array y = new_array({A.ndim() == 2 ? rows.rows : -1});
+  return detail::predict(record.coef(), record.intercept()[0], rows, doubles(y)) ? py::object(y)
+                                                                                 : py::none();
+}
+
 // Returns None if Python has to look at the arguments, unless it says that they are `prepared`.
 py::object prediction_bounds(py::handle record_, py::handle pool, py::handle complex_,
                              py::handle A_, py::handle level, py::handle weights_,
@@ -161,6 +181,7 @@ void bind_batch(py::module_& module) {
   module.def("path", path);
   module.def("cross_validate", validate);
   module.def("stability", stability);
+  bind_hot<prediction>(module, "prediction", std::make_index_sequence<2>());
   bind_hot<prediction_bounds>(module, "prediction_bounds", std::make_index_sequence<7>());
   module.def("student_quantile", detail::student_quantile);
   module.def("fold_bounds",

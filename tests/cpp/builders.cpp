@@ -29,7 +29,8 @@ static void builders_agree(const ArrayRows& rows, bool intercept, double forgett
 }
 
 static void fits_as_householder(const Triangle& triangle, const Rows& rows, bool noisy) {
-  Triangle plain(rows.shape, triangle.intercept(), 1, householder_builder());
+  Triangle plain(rows.shape, triangle.intercept(), triangle.preparation().forgetting(),
+                 householder_builder());
   Scratch scratch(rows.shape, Block::best_capacity(rows.shape));
   plain.absorb(rows, 0, rows.count, scratch);
   Estimator estimator(rows.shape, {});
@@ -57,9 +58,10 @@ static void fits_as_householder(const Triangle& triangle, const Rows& rows, bool
   }
 }
 
-static void gram_is_as_good(const Problem& problem, bool intercept, bool noisy) {
+static void gram_is_as_good(const Problem& problem, bool intercept, bool noisy,
+                            double forgetting = 1) {
   const ArrayRows rows(problem);
-  Triangle triangle(rows.shape, intercept, 1);
+  Triangle triangle(rows.shape, intercept, forgetting);
   Scratch scratch(rows.shape, Block::best_capacity(rows.shape));
   triangle.absorb(rows, 0, rows.count, scratch);
   fits_as_householder(triangle, rows, noisy);
@@ -82,7 +84,9 @@ static void sweep(Index n, double condition, double noise, bool late) {
   gram_is_as_good({A, y, {}}, false, noise > 0);
   gram_is_as_good({by_column, y, {}}, false, noise > 0);
   gram_is_as_good({A, y, weights}, true, noise > 0);
+  gram_is_as_good({A, y, weights}, n % 2, noise > 0, 1 - 0.04 / double(n));
   gram_is_as_good({Z, z, {}}, n % 2, noise > 0);
+  gram_is_as_good({Z, z, {}}, false, noise > 0, 0.9995);
   if (n < 30) gram_is_as_good({pairs, z, {}}, false, noise > 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/factor/correlations.hpp"
 
@@ -55,7 +56,8 @@ bool Triangle::absorb_by_gram(const Rows& source, Index first, Index last, Index
   const auto unscaled = [](double scale) { return scale == 1; };
   bool in_range = true;
   if (const Problem* arrays = source.arrays();
-      arrays && !intercept() && GramBuilder::reads_in_place(*arrays) &&
+      arrays && !intercept() && preparation_.forgetting() == 1 &&
+      GramBuilder::reads_in_place(*arrays) &&
       std::all_of(preparation.scale(), preparation.scale() + factor_.width, unscaled)) {
     // The last rows are left, since it reads a little past each row.
     const Index end = first + ((last - first - 8) & -8);
@@ -64,8 +66,16 @@ bool Triangle::absorb_by_gram(const Rows& source, Index first, Index last, Index
     in_range = preparation_.count_unprepared(samples, epoch + end - 1, gram.squares());
     first = end;
   }
-  for_each_block(source, first, last, size, scratch, epoch,
-                 [&](Index rows) { gram.add(scratch.block, rows); });
+  Index time = counts().time;
+  const auto age = [&] {  // as each block ages the factor
+    const Index gap = counts().time - std::exchange(time, counts().time);
+    if (preparation_.forgetting() < 1) gram.fade(std::pow(preparation_.forgetting(), double(gap)));
+  };
+  for_each_block(source, first, last, size, scratch, epoch, [&](Index rows) {
+    age();
+    gram.add(scratch.block, rows);
+  });
+  age();
   const bool same_scales =
       std::equal(preparation.scale(), preparation.scale() + factor_.width, preparation_.scale());
   if (!in_range || !same_scales || !gram.finish(factor_, preparation_.energy())) {
@@ -95,8 +105,10 @@ void Triangle::absorb(const Rows& source, Index first, Index last, Scratch& scra
   const Index columns = shape().columns,
               wanted = columns > 128 ? columns + columns / 4 : 3 * columns + 48;
   const Index pilot = std::max<Index>(wanted - counts().samples + 7, 0) & -8;
-  if (builder_->allows_gram() && preparation_.forgetting() == 1 &&
-      gram_pays(shape(), last - first - pilot)) {
+  // Moments are not aged, and a short memory leaves the columns too nearly dependent.
+  const double loss = 1 - preparation_.forgetting();
+  const bool remembers = loss == 0 || (!has_moments() && loss * double(wanted) < 0.5);
+  if (builder_->allows_gram() && remembers && gram_pays(shape(), last - first - pilot)) {
     reflect(first + pilot);
     if (absorb_by_gram(source, first, last, size, scratch, epoch)) return;
   }

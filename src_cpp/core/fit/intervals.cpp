@@ -1,8 +1,8 @@
-// What intervals need beyond the fields of a fit.
+// Predictions, and what intervals need beyond the fields of a fit.
 #include <cmath>
 
 #include "core/base/interrupt.hpp"
-#include "core/rows/rows.hpp"
+#include "core/rows/reading.hpp"
 #include "core/select/quantiles.hpp"
 
 namespace sparselse::detail {
@@ -17,6 +17,16 @@ double student_quantile(double level, double df) {
     last = std::sqrt(df * Quantiles::exact(1, df, -std::log1p(-level)));
   last_level = level, last_df = df;
   return last;
+}
+
+bool predict(const double* coef, double level, const View& A, double* y) {
+  if (!holds_aligned_doubles(A) || A.col_stride != 8 || A.row_stride <= 0) return false;
+  const Eigen::Map<const Matrix, 0, Eigen::OuterStride<>> rows(
+      reinterpret_cast<const double*>(A.data), A.rows, A.cols,
+      Eigen::OuterStride<>(A.row_stride / 8));
+  auto result = Eigen::VectorXd::Map(y, A.rows);
+  result.setConstant(level).noalias() += rows * Eigen::VectorXd::Map(coef, A.cols);
+  return result.allFinite();
 }
 
 bool prediction_bounds(const Uncertainty& fit, const View& A, const View& weights, double coverage,

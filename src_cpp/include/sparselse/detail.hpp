@@ -147,6 +147,10 @@ void fit_stack(const Stack& stack, const Options& options, Results results);
 /// The t with P(|T| < t) = level, for Student's T with `df` degrees of freedom, or infinitely many.
 double student_quantile(double level, double df);
 
+/// y = A coef + level, for rows of consecutive doubles. Returns false for others, or unless y is
+/// finite.
+bool predict(const double* coef, double level, const View& A, double* y);
+
 /// What the uncertainty of a fit's predictions depends on: its fields of those names.
 struct Uncertainty {
   Shape shape;
