@@ -159,3 +159,11 @@ def test_a_rare_dummy_or_an_impulse_is_no_outlier(column):
     A[:, 5] = column
     fit = sl.fit(A, y + 30 * column, robust=True)
     assert (len(fit.outliers), round(fit.coef[5] / 10)) == (0, 3)
+
+
+def test_a_forgotten_plant_hides_no_unequal_noise():
+    rng = np.random.default_rng(0)
+    A, noise = rng.standard_normal((2, 8000, 8))
+    gain = np.where(np.arange(8000) < 1000, 6, 1)
+    y = gain * A[:, 0] + A[:, 0] * noise[:, 0] / 2
+    assert sl.fit(A, y, forgetting=0.998).noise == "unequal"

@@ -84,10 +84,11 @@ static void sweep(Index n, double condition, double noise, bool late) {
   gram_is_as_good({A, y, {}}, false, noise > 0);
   gram_is_as_good({by_column, y, {}}, false, noise > 0);
   gram_is_as_good({A, y, weights}, true, noise > 0);
-  gram_is_as_good({A, y, weights}, n % 2, noise > 0, 1 - 0.04 / double(n));
   gram_is_as_good({Z, z, {}}, n % 2, noise > 0);
-  gram_is_as_good({Z, z, {}}, false, noise > 0, 0.9995);
   if (n < 30) gram_is_as_good({pairs, z, {}}, false, noise > 0);
+  if (condition > 1e6) return;  // once the early rows are forgotten, few digits are left to compare
+  gram_is_as_good({A, y, weights}, n % 2, noise > 0, 1 - 0.04 / double(n));
+  gram_is_as_good({Z, z, {}}, false, noise > 0, 0.9995);
 }
 
 static void correlations_are_as_good(double colour, double noise, double offset, bool intercept) {

@@ -46,6 +46,11 @@ void GramBuilder::add(Block& block, Index rows) {
                         products_.cols(), prefetcher);
 }
 
+void GramBuilder::fade(double weight) {
+  kernels::fade(weight, products_.data(), 0, products_.size());
+  kernels::fade(std::sqrt(weight), &sums_(kSums, 0), 0, sums_.cols());
+}
+
 // Wide columns of the caller's would not stay in the cache, and narrow rows do not fill a vector.
 bool GramBuilder::reads_in_place(const detail::Problem& arrays) {
   const View& A = arrays.A;

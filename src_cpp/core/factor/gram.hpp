@@ -25,8 +25,8 @@ class GramBuilder {
   /// Takes the first `rows` (padded) rows of a prepared block, and leaves residuals in its outputs'
   /// columns.
   void add(Block& block, Index rows);
-  /// Multiplies the weights of the rows taken so far. `excess_sum` does not allow for that.
-  void fade(double weight) { kernels::fade(weight, products_.data(), 0, products_.size()); }
+  /// Multiplies the weights of the rows taken so far.
+  void fade(double weight);
   /// Whether those arrays need not be copied into blocks.
   static bool reads_in_place(const detail::Problem& arrays);
   /// Takes a multiple of 8 rows of the source's arrays, before any block. Returns how many are

@@ -105,9 +105,8 @@ void Triangle::absorb(const Rows& source, Index first, Index last, Scratch& scra
   const Index columns = shape().columns,
               wanted = columns > 128 ? columns + columns / 4 : 3 * columns + 48;
   const Index pilot = std::max<Index>(wanted - counts().samples + 7, 0) & -8;
-  // Moments are not aged, and a short memory leaves the columns too nearly dependent.
-  const double loss = 1 - preparation_.forgetting();
-  const bool remembers = loss == 0 || (!has_moments() && loss * double(wanted) < 0.5);
+  // A short memory leaves the columns too nearly dependent.
+  const bool remembers = (1 - preparation_.forgetting()) * double(wanted) < 0.5;
   if (builder_->allows_gram() && remembers && gram_pays(shape(), last - first - pilot)) {
     reflect(first + pilot);
     if (absorb_by_gram(source, first, last, size, scratch, epoch)) return;

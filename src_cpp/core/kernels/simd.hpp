@@ -108,7 +108,7 @@ inline Vec lane_numbers() {
 /// Lanes [first, last) of `value`, and zeros in the others.
 inline Vec between(Vec value, Index first, Index last) {
   const Vec lanes = lane_numbers();
-  return (lanes >= double(first)) & (lanes < double(last)) ? value : Vec{};
+  return ((lanes >= double(first)) & (lanes < double(last))) ? value : Vec{};
 }
 
 template <int N>

@@ -155,8 +155,11 @@ bool looks_unusual(const Triangle& triangle, Index k) {
   const Moments& e = triangle.factor().moments[k];
   // A block that is not much taller than wide leaves residuals that say little.
   if (shape.unknowns() > 128) return true;
+  const double rss = triangle.factor().row(shape.unknowns())[shape.unknowns() + k];
   // Threads fit their pieces apart, and so take up a slow drift.
-  if (triangle.factor().row(shape.unknowns())[shape.unknowns() + k] > 1.2 * e.squares) return true;
+  if (rss > 1.2 * e.squares) return true;
+  // The errors of a fit that has been forgotten since would hide the noise.
+  if (triangle.preparation().forgetting() < 1 && e.squares > 2 * rss) return true;
   return looks_unusual(e, triangle.counts().effective() * double(shape.parts()));
 }
 
