@@ -46,6 +46,8 @@ def objects():
         "growing": sl.Stream(4, sl.Support(["a", "c"]), intercept=True, forgetting=0.99),
         "window": sl.Stream(4, sl.DaiPelckmans(), window=40, groups="aabb", keep=[0]),
     }
+    found["stability"] = sl.stability(FRAME, BASE_Y + U / 10)
+    found["models"] = sl.sysid.identify(U, np.c_[OUT, 1 - OUT], 1, 2, degree=2)
     found["tracker"] = sl.Tracker(4, intercept=True)
     found["tracker"].update(FRAME[:50], np.where(K < 30, BASE_Y, -BASE_Y)[:50])
     for k in range(5):
@@ -78,6 +80,16 @@ def test_stored_objects_behave_as_new_ones(version):
     (numbers, labels), expected = behaviour(pickle.loads(stored)), behaviour(objects())
     assert labels == expected[1]
     for actual, wanted in zip(numbers, expected[0], strict=True):
+        assert_allclose(actual, wanted, atol=1e-9)
+
+
+def test_the_kinds_that_format_2_added_behave_as_new_ones():
+    def numbers(found):
+        tracked = found["tracker"].run(FRAME[50:], -BASE_Y[50:]).coef
+        return tracked, found["stability"].frequency, found["models"].simulate(U)
+
+    stored = pickle.loads((FOLDER / "format-2.pickle").read_bytes())
+    for actual, wanted in zip(numbers(stored), numbers(objects()), strict=True):
         assert_allclose(actual, wanted, atol=1e-9)
 
 
