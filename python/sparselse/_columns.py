@@ -199,11 +199,11 @@ def structure(
 ) -> _core.Structure | None:
     if type(keep) is tuple and not keep and groups is None and tiers is None and not origin:
         return None
-    kept = _integers(keep)
+    kept = _plain_integers(keep)
     if kept is None:
         kept = positions(column_list(keep, "keep"), names, "keep")
-    labels = None if groups is None else _integers(groups) or group_list(groups)
-    levels = None if tiers is None else _integers(tiers) or tier_list(tiers)
+    labels = None if groups is None else _plain_integers(groups) or group_list(groups)
+    levels = None if tiers is None else _plain_integers(tiers) or tier_list(tiers)
     if labels == () or levels == ():
         raise ValueError("groups and tiers need an entry for each column, and cannot be empty")
     return _compiled(
@@ -215,7 +215,7 @@ def structure(
     )
 
 
-def _integers(values: Any) -> tuple[int, ...] | None:
+def _plain_integers(values: Any) -> tuple[int, ...] | None:
     """Plain integers, the usual case, need no look at each. None for anything else."""
     if type(values) is np.ndarray:
         return tuple(values.tolist()) if values.dtype.kind == "i" and values.ndim == 1 else None

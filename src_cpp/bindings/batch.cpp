@@ -116,21 +116,27 @@ py::array stability(py::handle A, py::handle y_, py::handle weights_, py::handle
   return result;
 }
 
+// The values of one fit's record, side by side.
+Eigen::VectorXd values_of(const Array& fields) {
+  Eigen::VectorXd values(fields.extent(0));
+  core::copy_columns(fields.matrix(), values.data(), 0, false);
+  return values;
+}
+
+bool has_origin(Record record, const Shape& shape) {
+  return !Eigen::VectorXd::Map(record.origin(), shape.unknowns()).isZero(0);
+}
+
 // For a real fit and a few plain rows. Otherwise it returns None, and NumPy's product serves.
 py::object prediction(py::handle record_, py::handle A_) {
   const Array fields(record_), A(A_);
   if (fields.ndim() != 1 || !A.plain() || A.ndim() < 1 || A.ndim() > 2) return py::none();
-  View rows = A.matrix();
-  if (A.ndim() == 1) {
-    std::swap(rows.rows, rows.cols);
-    rows.col_stride = std::exchange(rows.row_stride, 8 * rows.cols);
-  }
+  const View rows = A.ndim() == 2 ? A.matrix() : A.matrix().transposed();
   const Shape shape{rows.cols, 1, false};
   if (fields.extent(0) != Record::size(shape) || rows.rows * rows.cols > 100'000) return py::none();
-  Eigen::VectorXd values(fields.extent(0));
-  core::copy_columns(fields.matrix(), values.data(), 0, false);
+  Eigen::VectorXd values = values_of(fields);
   const Record record({values.data(), nullptr}, shape);
-  if (!Eigen::VectorXd::Map(record.origin(), rows.cols).isZero(0)) return py::none();
+  if (has_origin(record, shape)) return py::none();
   py::array y = new_array({A.ndim() == 2 ? rows.rows : -1});
   return detail::predict(record.coef(), record.intercept()[0], rows, doubles(y)) ? py::object(y)
                                                                                  : py::none();
@@ -144,11 +150,10 @@ py::object prediction_bounds(py::handle record_, py::handle pool, py::handle com
   if (fields.ndim() != 1 || !A.plain() || A.ndim() != 2 || !weights.plain()) return py::none();
   const Shape shape{A.extent(1), 1, complex_.ptr() == Py_True};
   if (fields.extent(0) != Record::size(shape)) return py::none();
-  Eigen::VectorXd values(fields.extent(0));
-  core::copy_columns(fields.matrix(), values.data(), 0, false);
+  Eigen::VectorXd values = values_of(fields);
   const std::string_view bytes = py::reinterpret_borrow<py::bytes>(pool);
   const Record record({values.data(), nullptr}, shape);
-  const bool shifted = !Eigen::VectorXd::Map(record.origin(), shape.unknowns()).isZero(0);
+  const bool shifted = has_origin(record, shape);
   if (std::isnan(record.df()) || (shifted && prepared.ptr() != Py_True)) return py::none();
   const detail::PooledList root = record.covariance_root();
   const double* start = reinterpret_cast<const double*>(bytes.data()) + Index(root.place[0]);

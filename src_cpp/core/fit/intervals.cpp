@@ -20,7 +20,8 @@ double student_quantile(double level, double df) {
 }
 
 bool predict(const double* coef, double level, const View& A, double* y) {
-  if (!holds_aligned_doubles(A) || A.col_stride != 8 || A.row_stride <= 0) return false;
+  const bool forward = A.row_stride > 0 || (A.rows == 1 && A.row_stride == 0);
+  if (!holds_aligned_doubles(A) || A.col_stride != 8 || !forward) return false;
   const Eigen::Map<const Matrix, 0, Eigen::OuterStride<>> rows(
       reinterpret_cast<const double*>(A.data), A.rows, A.cols,
       Eigen::OuterStride<>(A.row_stride / 8));
